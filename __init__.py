@@ -1,0 +1,1 @@
+"""Rejection-sampling self-distillation of RLM roots."""

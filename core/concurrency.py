@@ -1,0 +1,26 @@
+"""Running coroutines side by side."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+async def map_bounded(work: Callable[[Item], Awaitable[Result]], items: Sequence[Item], limit: int) -> list[Result]:
+    """`work(item)` for every item, `limit` at a time, in order. The first failure cancels the rest and is raised."""
+    results: dict[int, Result] = {}
+    queue = enumerate(items)
+
+    async def drain() -> None:
+        for index, item in queue:
+            results[index] = await work(item)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(limit, len(items))):
+                group.create_task(drain())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [results[index] for index in range(len(items))]

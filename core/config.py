@@ -1,0 +1,256 @@
+"""The typed config. `docs/config.md` is generated from the docstrings under the fields."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+Seconds = Annotated[float, Field(gt=0)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+CHARS_PER_TOKEN = 4
+"""The estimate used wherever no tokenizer is at hand."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+class BuildConfig(Section):
+    kind: Literal["generate", "cuad"] = "generate"
+    """`generate` plants findings in synthetic documents; `cuad` uses real contracts."""
+    preset: Literal["default", "mini"] = "default"
+    """For `generate`. `mini` is a room that a 135M model can read."""
+    cuad_dir: UserPath = Path("data/cuad")
+    """For `cuad`: a folder that holds CUAD v1."""
+    max_chars: Annotated[int, Field(ge=300)] | None = None
+    """For `cuad`: a longer contract is replaced by a labelled excerpt of at most this length."""
+    train_rooms: Count = 32
+    """Rooms to sample from."""
+    eval_rooms: Count = 20
+    """Held-out rooms."""
+    min_docs: Count = 20
+    """Documents in the smallest room."""
+    max_docs: Count = 200
+    """Documents in the largest room."""
+    seed: int = 0
+    """The same seed gives the same rooms."""
+
+
+class RoomsConfig(Section):
+    train: UserPath | None = None
+    """Rooms to sample from: a task folder, or any folder above task folders."""
+    eval: UserPath | None = None
+    """Held-out rooms, in the same form."""
+    build: BuildConfig | None = None
+    """Builds, in the run folder, whichever of `train` and `eval` is not set."""
+
+
+class RoleConfig(Section):
+    engine: Literal["vllm", "transformers", "openai"] = "transformers"
+    """How the model is run."""
+    model: str = ""
+    """A Hugging Face name or a folder; for `openai`, the server's name for the model."""
+    revision: str | None = None
+    """A branch or commit of a Hugging Face model."""
+    url: str | None = None
+    """A server's address, ending in `/v1`. With `vllm` and no `url`, the stage starts a server."""
+    served_name: str | None = None
+    """What an attached vLLM server calls the model, if not `model`."""
+    api_key_env: str | None = None
+    """The environment variable that holds the server's key."""
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    """For a model that Rootstill loads or serves. `auto` is float32 on a CPU and bfloat16 on a GPU."""
+    context_tokens: Count = 32768
+    """The most tokens in a prompt and its reply together."""
+    max_tokens: Count = 4096
+    """The most tokens in a reply."""
+    temperature: Annotated[float, Field(ge=0)] = 1.0
+    """0 decodes greedily."""
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Nucleus sampling. The model's `generation_config.json` never applies."""
+    thinking: bool | None = None
+    """The chat template's `enable_thinking`. `null` leaves the model's own default."""
+    concurrency: Count = 64
+    """Requests in flight at once."""
+    timeout_s: Seconds = 1800
+    """How long one HTTP request may take."""
+    retries: Annotated[int, Field(ge=0)] = 5
+    """Further attempts after a dropped connection, a time-out, a 429 or a 5xx."""
+
+    @field_validator("url")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("http://", "https://")):
+            raise ValueError(f"{url!r} must start with http:// or https://, as in http://127.0.0.1:8000/v1")
+        return url and url.rstrip("/")
+
+    @property
+    def needs_model(self) -> bool:
+        return True
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.needs_model:
+            return self
+        if not self.model:
+            raise ValueError("set `model`")
+        if self.engine == "openai" and not self.url:
+            raise ValueError("the openai engine needs a `url`")
+        if self.engine == "transformers" and self.url:
+            raise ValueError("the transformers engine runs in process; remove `url`, or set `engine` to vllm or openai")
+        return self
+
+    @property
+    def reply_tokens(self) -> int:
+        """What to keep free for the reply when sizing a prompt."""
+        return min(self.max_tokens, self.context_tokens // 2)
+
+
+class SubagentConfig(RoleConfig):
+    max_tokens: Count = 1024
+    temperature: Annotated[float, Field(ge=0)] = 0.7
+    thinking: bool | None = False
+
+
+class JudgeConfig(RoleConfig):
+    kind: Literal["llm", "rules"] = "llm"
+    """`llm` grades any rubric. `rules` needs no model, and grades the rooms that Rootstill builds."""
+    max_tokens: Count = 1024
+    temperature: Annotated[float, Field(ge=0)] = 0.0
+    thinking: bool | None = False
+
+    @property
+    def needs_model(self) -> bool:
+        return self.kind == "llm"
+
+
+class VllmConfig(Section):
+    executable: str = "vllm"
+    """The program that a stage starts as `EXECUTABLE serve MODEL ...`."""
+    gpu_memory: Annotated[float, Field(gt=0, le=1)] = 0.9
+    """The share of GPU memory for servers, split evenly if root and sub-agents are different models."""
+    args: tuple[str, ...] = ()
+    """Further arguments of `vllm serve`. They come last, so they win."""
+    start_timeout_s: Seconds = 1800
+    """How long a server may take to come up, including its download."""
+
+
+class HarnessConfig(Section):
+    action: Literal["auto", "tool", "fence"] = "auto"
+    """How the root runs code. `auto` is `tool` if the chat template has tool calls, otherwise `fence`."""
+    prompt: str = "default"
+    """The root's opening messages: `default`, `mini`, `clauses`, or the path of a YAML file like them."""
+    max_turns: Count = 30
+    """Root turns per episode."""
+    cell_timeout_s: Seconds = 60
+    """A cell's own running time. Waiting for sub-agents does not count."""
+    output_chars: Annotated[int, Field(ge=100)] = 16_000
+    """How much of a cell's output the root sees: the start and the end."""
+    memo_chars: Count = 200_000
+    """The size limit of the memo."""
+    review_chars: Annotated[int, Field(ge=100)] = 60_000
+    """The most text that `review` gives one sub-agent; less if its context is smaller."""
+    max_subagent_calls: Count = 50_000
+    """The episode's budget of sub-agent calls."""
+    max_subagent_tokens: Count | None = None
+    """The episode's budget of sub-agent tokens, prompts and replies together."""
+    memory_mb: Annotated[int, Field(ge=128)] = 4096
+    """The REPL's address space, besides the room."""
+    sandbox: Literal["auto", "landlock", "chroot", "none"] = "auto"
+    """`auto` takes the first that holds. `none` lets the root's code read the rubric and your files."""
+
+
+class SamplingConfig(Section):
+    per_room: Count = 8
+    """Rollouts per training room. Raising it later adds more."""
+    concurrency: Count = 8
+    """Episodes at once, here and in the evaluation."""
+    seed: int = 0
+    """Every rollout's seed derives from this, its room and its index."""
+
+
+class FilterConfig(Section):
+    min_coverage: Share = 0.8
+    """The least coverage of an accepted rollout."""
+    min_score: Share = 0.5
+    """The least score of an accepted rollout."""
+    top_k: Count | None = None
+    """Keep only this many of each room's rollouts: the best by score, then by coverage."""
+
+
+class TrainConfig(Section):
+    lora_rank: Annotated[int, Field(ge=1, le=512)] = 16
+    """The adapter's rank."""
+    lora_alpha: Count = 32
+    """The adapter's update is scaled by `lora_alpha / lora_rank`."""
+    lora_targets: tuple[str, ...] | None = None
+    """Module names to adapt. `null` means every linear layer of the text decoder."""
+    learning_rate: Annotated[float, Field(gt=0)] = 1e-4
+    """AdamW's peak rate. It rises over `warmup`, then falls linearly."""
+    warmup: Share = 0.05
+    """The share of steps spent warming up."""
+    epochs: Count = 2
+    """Passes over the dataset."""
+    steps: Count | None = None
+    """Train for exactly this many steps instead."""
+    batch_rows: Count = 4
+    """Dataset rows per optimiser step."""
+    max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
+    """Gradients are clipped to this norm."""
+    gradient_checkpointing: bool = True
+    """Recompute activations to save memory."""
+    checkpoint_every_s: Annotated[float, Field(ge=0)] = 300
+    """A stopped run goes on from its last checkpoint."""
+    seed: int = 0
+    """Seeds the adapter's initial weights and the order of rows."""
+
+
+class EvalConfig(Section):
+    per_room: Count = 2
+    """Rollouts per held-out room and arm."""
+    base_greedy: bool = False
+    """Add the control arm `base_greedy`: the base root at temperature 0."""
+    judge: JudgeConfig | None = None
+    """Another judge than the one that filtered, since a root can learn to please its judge."""
+
+
+_SAME_MODEL = ("engine", "model", "revision", "url", "served_name", "api_key_env", "dtype", "context_tokens")
+
+
+class Config(Section):
+    run_dir: UserPath
+    """The folder that every stage reads and writes."""
+    rooms: RoomsConfig = RoomsConfig()
+    root: RoleConfig
+    subagent: SubagentConfig
+    judge: JudgeConfig
+    vllm: VllmConfig = VllmConfig()
+    harness: HarnessConfig = HarnessConfig()
+    sampling: SamplingConfig = SamplingConfig()
+    filter: FilterConfig = FilterConfig()
+    train: TrainConfig = TrainConfig()
+    eval: EvalConfig = EvalConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _roles_default_to_the_roots_model(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not isinstance(data.get("root"), dict):
+            return data
+        inherited = {key: value for key, value in data["root"].items() if key in _SAME_MODEL}
+
+        def completed(role: Any) -> Any:
+            return inherited | role if isinstance(role, dict) and "model" not in role else role
+
+        data = data | {name: completed(data.get(name) or {}) for name in ("subagent", "judge")}
+        if isinstance(data.get("eval"), dict):
+            data["eval"] = data["eval"] | {"judge": completed(data["eval"].get("judge"))}
+        return data
+
+    @property
+    def eval_judge(self) -> JudgeConfig:
+        return self.eval.judge or self.judge

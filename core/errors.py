@@ -1,0 +1,23 @@
+"""Errors that the command line reports in one line."""
+
+from pydantic import ValidationError
+
+
+class RootstillError(Exception):
+    """Something the user can fix. The message names the cause and the fix."""
+
+
+class EngineError(RootstillError):
+    """A model could not be reached or failed. This is never scored as the root's failure."""
+
+
+class PromptTooLong(RootstillError):
+    """A prompt does not fit the model's context. Asking again cannot help."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """The first of pydantic's complaints, as `dotted.key: reason`."""
+    problem = error.errors()[0]
+    key = ".".join(str(part) for part in problem["loc"])
+    reason = "is missing" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
+    return f"{key}: {reason}" if key else reason

@@ -1,0 +1,18 @@
+"""Content hashes and derived seeds. Stored runs depend on both, so neither may change."""
+
+import hashlib
+import json
+
+
+def digest_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+def digest(*parts: object) -> str:
+    """A hash of JSON-serialisable values."""
+    return digest_bytes(json.dumps(parts, sort_keys=True).encode())
+
+
+def derive_seed(*parts: object) -> int:
+    """A 31-bit seed, which every server and generator accepts."""
+    return int(digest(*parts), 16) % 2**31

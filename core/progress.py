@@ -1,0 +1,41 @@
+"""What a stage did goes to stdout. Stderr has only progress bars and errors."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+LOG_EVERY_S = 30
+
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that room and model text cannot drive the terminal."""
+    return text.translate(_CONTROLS)
+
+
+def note(message: str) -> None:
+    print(printable(message), flush=True)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call once per finished item: a bar on a terminal, a line now and then in a log."""
+    columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal) as bar:
+        task = bar.add_task(label, total=total)
+        done, logged = 0, time.monotonic()
+
+        def advance() -> None:
+            nonlocal done, logged
+            done += 1
+            bar.advance(task)
+            if not _console.is_terminal and time.monotonic() - logged > LOG_EVERY_S:
+                _console.print(f"{label}: {done}/{total}")
+                logged = time.monotonic()
+
+        yield advance

@@ -1,0 +1,164 @@
+"""What a run stores. Released records stay readable: add fields with defaults, or raise `format` and migrate."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import write_text
+
+Split = Literal["train", "eval"]
+Status = Literal["finished", "out_of_turns", "out_of_context", "out_of_budget", "timed_out", "error"]
+Stop = Literal["stop", "length"]
+Message = dict[str, Any]
+"""A chat message in OpenAI's form."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Stored(Record):
+    """A record that is a JSON file of its own."""
+
+    format: int = 1
+
+    def save(self, path: Path) -> None:
+        write_text(path, self.model_dump_json() + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            data = json.loads(path.read_bytes())
+            if (found := data["format"]) > cls.model_fields["format"].default:
+                raise RootstillError(f"{path} has format {found}, from a newer Rootstill; upgrade to read it")
+            return cls.model_validate(data)
+        except (ValueError, KeyError, TypeError):
+            raise RootstillError(f"{path} is damaged; delete it, and its stage will make it again") from None
+
+
+class Policy(Record):
+    """The weights that a rollout came from."""
+
+    model: str
+    revision: str | None = None
+    adapter: str | None = None
+    """A hash of the adapter's files."""
+
+
+class Turn(Record):
+    stop: Stop
+    action: Literal["code", "reply", "empty", "cut_off", "malformed"]
+    code_failed: bool = False
+    segment: int = 0
+    start: int = 0
+    end: int = 0
+    """The sampled tokens are `segments[segment][start:end]`: none, where the engine yields no ids."""
+    logprobs: tuple[float, ...] = ()
+    """The model's own, before temperature and top-p."""
+
+    @property
+    def trained(self) -> bool:
+        return self.action in ("code", "reply")
+
+
+class Trajectory(Stored):
+    """The root's side of an episode. Within a segment, each prompt is the one before with more appended."""
+
+    segments: tuple[tuple[int, ...], ...]
+    turns: tuple[Turn, ...]
+    messages: tuple[Message, ...]
+    """The same conversation as text, for reading. Training uses `segments`."""
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+    def plus(self, prompt_tokens: int, reply_tokens: int) -> "Usage":
+        return Usage(prompt_tokens=self.prompt_tokens + prompt_tokens, reply_tokens=self.reply_tokens + reply_tokens)
+
+
+class Outcome(Record):
+    """What happened in an episode."""
+
+    status: Status
+    error: str | None = None
+    turns: int
+    subagent_calls: int
+    subagent_failures: int
+    """Calls that failed or were cut off."""
+    subagent_cut_off: int
+    coverage: float
+    doc_coverage: float
+    root_usage: Usage
+    subagent_usage: Usage
+    seconds: float
+
+
+class Rollout(Stored, Outcome):
+    """One attempt at a room. Its grade is stored beside it."""
+
+    id: str
+    room: str
+    room_digest: str
+    room_tokens: int
+    split: Split
+    arm: str
+    round: int = 0
+    index: int
+    seed: int
+    parent: str | None = None
+    policy: Policy
+
+
+class Verdict(Record):
+    criterion: str
+    passed: bool | None
+    """None means ungraded, which is not a fail."""
+    reasoning: str
+
+
+class Grade(Stored):
+    judge: str
+    key: str
+    """A hash of the judge's settings and the rubric. A grade with another key is out of date."""
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The score if every ungraded criterion fails, and if every one passes."""
+        marks = [verdict.passed for verdict in self.verdicts]
+        return marks.count(True) / len(marks), (len(marks) - marks.count(False)) / len(marks)
+
+    @property
+    def score(self) -> float | None:
+        low, high = self.bounds
+        return low if low == high else None
+
+
+class DatasetCard(Stored):
+    """Where a dataset came from."""
+
+    digest: str
+    policy: Policy
+    judge: str
+    filter: dict[str, Any]
+    rows: int
+    trained_tokens: int
+    rooms: dict[str, str]
+    """The name of each source room, by its digest."""
+    reasons: dict[str, str]
+    """`accepted`, or why not, by rollout id."""
+
+
+class AdapterCard(Stored):
+    """Where an adapter came from."""
+
+    policy: Policy
+    dataset: str
+    rooms: dict[str, str]
+    train: dict[str, Any]
+    steps: int

@@ -1,0 +1,127 @@
+"""The one folder that every stage reads and writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import write_text
+from rootstill.core.records import Grade, Rollout, Split, Stored, Trajectory
+
+
+class Manifest(Stored):
+    pinned: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """By split: the settings that all of its rollouts share."""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def open(cls, path: str | Path) -> "RunFolder":
+        """An existing run, for reading."""
+        run = cls(Path(path))
+        if not run._manifest.exists():
+            raise RootstillError(f"{path} is not a run folder (it has no run.json); check the path, or sample first")
+        Manifest.load(run._manifest)
+        return run
+
+    @classmethod
+    @contextmanager
+    def locked(cls, path: Path) -> Iterator["RunFolder"]:
+        """A new or existing run, for this process alone to write."""
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(path / ".lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise RootstillError(f"another process is working in {path}; wait for it, or set run_dir") from None
+        with held:
+            if not cls(path)._manifest.exists():
+                Manifest().save(cls(path)._manifest)
+            yield cls.open(path)
+
+    @property
+    def _manifest(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def store(self) -> Path:
+        return self.path / "store"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def dataset(self) -> Path:
+        """A link to the latest folder in `datasets/`."""
+        return self.path / "dataset"
+
+    @property
+    def adapter(self) -> Path:
+        """A link to the latest folder in `adapters/`."""
+        return self.path / "adapter"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.json"
+
+    def point(self, link: Path, folder: Path) -> None:
+        """Make `dataset` or `adapter` lead to `folder`. What it led to before is kept."""
+        if link.is_dir() and not link.is_symlink():
+            raise RootstillError(f"{link} should be a link, but a copy of the run made it a folder; move it away")
+        draft = link.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        draft.symlink_to(folder.relative_to(self.path))
+        draft.replace(link)
+
+    def pinned(self, split: Split) -> dict[str, Any]:
+        return Manifest.load(self._manifest).pinned.get(split, {})
+
+    def pin(self, split: Split, settings: dict[str, Any]) -> None:
+        """Refuse settings other than those that the split's stored rollouts were sampled with."""
+        manifest = Manifest.load(self._manifest)
+        before = manifest.pinned.get(split, {})
+        changed = [key for key in settings if key in before and before[key] != settings[key]]
+        if changed and any(rollout.status != "error" for rollout in self.rollouts(split)):
+            names = ", ".join(f"{key} (was {before[key]!r}, now {settings[key]!r})" for key in changed)
+            raise RootstillError(
+                f"{self.path} holds {split} rollouts sampled with other settings: {names}; "
+                "restore them, or set a new run_dir"
+            )
+        Manifest(pinned=manifest.pinned | {split: before | settings}).save(self._manifest)
+
+    def rollout_dir(self, rollout_id: str) -> Path:
+        return self.path / "rollouts" / rollout_id
+
+    def rollouts(self, split: Split | None = None) -> list[Rollout]:
+        found = [Rollout.load(path) for path in self.path.glob(f"rollouts/{split or ''}*/rollout.json")]
+        return sorted(found, key=lambda rollout: (rollout.split != "train", rollout.arm, rollout.room, rollout.index))
+
+    def rollout(self, rollout_id: str) -> Rollout | None:
+        path = self.rollout_dir(rollout_id) / "rollout.json"
+        return Rollout.load(path) if path.exists() else None
+
+    def save_rollout(self, rollout: Rollout, trajectory: Trajectory, memo: str) -> None:
+        folder = self.rollout_dir(rollout.id)
+        trajectory.save(folder / "trajectory.json")
+        write_text(folder / "memo.md", memo)
+        rollout.save(folder / "rollout.json")  # Last, because it marks the rollout as done.
+
+    def trajectory(self, rollout_id: str) -> Trajectory:
+        return Trajectory.load(self.rollout_dir(rollout_id) / "trajectory.json")
+
+    def memo(self, rollout_id: str) -> str:
+        return (self.rollout_dir(rollout_id) / "memo.md").read_bytes().decode()
+
+    def grade(self, rollout_id: str) -> Grade | None:
+        path = self.rollout_dir(rollout_id) / "grade.json"
+        return Grade.load(path) if path.exists() else None
+
+    def save_grade(self, rollout_id: str, grade: Grade) -> None:
+        grade.save(self.rollout_dir(rollout_id) / "grade.json")
