@@ -1,0 +1,1 @@
+"""Model clients: vLLM, embedded transformers, and chat-completions servers."""

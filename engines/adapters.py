@@ -1,0 +1,13 @@
+"""Identifying a PEFT adapter on disk."""
+
+import json
+from pathlib import Path
+
+from rootstill.core.hashing import digest_bytes
+from rootstill.engines.types import Adapter
+
+
+def open_adapter(path: Path) -> Adapter:
+    settings = (path / "adapter_config.json").read_bytes()
+    weights = (path / "adapter_model.safetensors").read_bytes()
+    return Adapter(path.resolve(), digest_bytes(settings + weights), json.loads(settings)["r"])

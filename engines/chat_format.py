@@ -1,0 +1,110 @@
+"""A model's own chat template, used so that content stays text and sampled tokens are never encoded again."""
+
+import functools
+import json
+import re
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rootstill.core.records import Message
+from rootstill.engines.reasoning import CLOSE, OPEN
+
+Tool = dict[str, Any]
+
+_NONCE = secrets.token_hex(8)
+_HIDDEN = re.compile(f"{_NONCE}-([0-9]+)-")
+_MARK = f"{_NONCE}-mark"
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any, stop_ids: Iterable[int] = ()) -> None:
+        self._tokenizer = tokenizer
+        # Not only `special` ones: Qwen's <think> and <tool_response> are ordinary added tokens.
+        self._markers: dict[int, str] = {
+            index: token.content
+            for index, token in tokenizer.added_tokens_decoder.items()
+            if token.special or token.content.startswith(("<", "["))
+        }
+        self._marker_ids = {text: index for index, text in self._markers.items()}
+        longest_first = sorted(self._marker_ids, key=len, reverse=True)
+        self._marker_pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self.has_tools = "<tool_call>" in tokenizer.chat_template and "tools" in tokenizer.chat_template
+        roles = ("user", "tool") if self.has_tools else ("user",)
+        self._turn_ends = {role: self._after_reply([{"role": role, "content": "x"}], None)[0] for role in roles}
+        ends = {token for token in self._turn_ends.values() if token in self._markers}
+        self.stop_ids = frozenset({tokenizer.eos_token_id, *stop_ids, *ends} - {None})
+
+    def prompt(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), thinking: bool | None = None
+    ) -> list[int]:
+        """The conversation's tokens, up to where the assistant speaks."""
+        return self._encode(self._render(messages, tools, thinking))
+
+    def follow_up(self, sampled: Sequence[int], messages: Sequence[Message], thinking: bool | None = None) -> list[int]:
+        """The tokens to append after a sampled turn, so that `messages` follow it and the assistant speaks again.
+
+        Qwen closes a turn with <|im_end|>; GLM with the marker of the next role. Either way, the token that the model
+        sampled is not repeated.
+        """
+        ids = self._after_reply(messages, thinking)
+        return ids[1:] if sampled and sampled[-1] == ids[0] and ids[0] in self.stop_ids else ids
+
+    def role_after(self, sampled: Sequence[int], wanted: str) -> str:
+        """Who speaks next: `wanted`, unless the model's last token already gave the turn to another role."""
+        allowed = [role for role, end in self._turn_ends.items() if sampled and sampled[-1] == end]
+        return allowed[0] if allowed and wanted not in allowed else wanted
+
+    def opens_reasoning(self, prompt: Sequence[int]) -> bool:
+        return self.decode(prompt[-8:]).rstrip().endswith(OPEN)
+
+    @functools.cached_property
+    def close_reasoning(self) -> list[int]:
+        return self._encode(CLOSE)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(ids), skip_special_tokens=False, clean_up_tokenization_spaces=False))
+
+    def reply_text(self, sampled: Sequence[int]) -> str:
+        return self.decode(sampled[:-1] if sampled and sampled[-1] in self.stop_ids else sampled)
+
+    def _after_reply(self, messages: Sequence[Message], thinking: bool | None) -> list[int]:
+        before = [{"role": "user", "content": "x"}, {"role": "assistant", "content": _MARK}]
+        return self._encode(self._render([*before, *messages], (), thinking).partition(_MARK)[2])
+
+    def _render(self, messages: Sequence[Message], tools: Sequence[Tool], thinking: bool | None) -> str:
+        options = {} if thinking is None else {"enable_thinking": thinking}
+        return str(
+            self._tokenizer.apply_chat_template(
+                self._hide(list(messages)),
+                tools=list(tools) or None,
+                add_generation_prompt=True,
+                tokenize=False,
+                **options,
+            )
+        )
+
+    def _hide(self, value: Any) -> Any:
+        """Swap markers inside content for stand-ins that neither the template nor the tokenizer acts on."""
+        if isinstance(value, str):
+            return self._marker_pattern.sub(lambda match: f"{_NONCE}-{self._marker_ids[match[0]]}-", value)
+        if isinstance(value, dict):
+            return {key: self._hide(item) for key, item in value.items()}
+        return [self._hide(item) for item in value] if isinstance(value, list) else value
+
+    def _encode(self, text: str) -> list[int]:
+        ids: list[int] = []
+        for position, piece in enumerate(_HIDDEN.split(text)):
+            if position % 2:
+                marker = self._markers[int(piece)]
+                for part in (marker[:1], marker[1:]):  # In two parts, since the vocabulary may hold the whole as well.
+                    ids += self._plain.encode(part, add_special_tokens=False).ids
+            else:
+                ids += self._tokenizer.encode(piece, add_special_tokens=False, verbose=False)
+        return ids
+
+    @functools.cached_property
+    def _plain(self) -> Any:
+        """The tokenizer without its added tokens."""
+        backend = self._tokenizer.backend_tokenizer
+        return backend.from_str(json.dumps(json.loads(backend.to_str()) | {"added_tokens": []}))

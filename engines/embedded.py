@@ -1,0 +1,119 @@
+"""The `transformers` engine: a model in this process, which answers waiting requests in batches."""
+
+import asyncio
+import contextlib
+import gc
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from peft import PeftModel
+
+from rootstill.core.errors import EngineError
+from rootstill.engines.decoding import decode
+from rootstill.engines.types import Adapter, Decoding, Sample
+
+BATCH_ROWS = 64
+BATCH_TOKENS = 40_000
+"""Rows times the longest row: what the key-value cache may have to hold."""
+GATHER_S = 0.2
+"""A batch starts once no request has arrived for this long. On a CPU, 16 rows cost twice as much as one."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    prompt: tuple[int, ...]
+    decoding: Decoding
+
+    @property
+    def kind(self) -> tuple[Adapter | None, bool]:
+        return self.decoding.adapter, self.decoding.urgent
+
+
+_Callers = list[asyncio.Future[Sample]]
+
+
+def _deliver(callers: _Callers, result: Sample | EngineError) -> None:
+    for caller in callers:
+        if not caller.done():
+            caller.set_result(result) if isinstance(result, Sample) else caller.set_exception(result)
+
+
+class EmbeddedEngine:
+    def __init__(self, model: Any) -> None:
+        self._model = model.eval()
+        self._waiting: dict[_Request, _Callers] = {}
+        self._server: asyncio.Task[None] | None = None
+        self._closed = threading.Event()
+
+    async def generate(self, prompt: Sequence[int], decoding: Decoding) -> Sample:
+        # Greedy decoding uses no seed, so equal prompts that wait together share a row.
+        request = _Request(tuple(prompt), decoding if decoding.temperature else replace(decoding, seed=0))
+        result: asyncio.Future[Sample] = asyncio.get_running_loop().create_future()
+        self._waiting.setdefault(request, []).append(result)
+        if self._server is None or self._server.done():
+            self._server = asyncio.create_task(self._serve())
+        return await result
+
+    async def aclose(self) -> None:
+        """Stop after the current token, and free the device for the trainer."""
+        self._closed.set()
+        if self._server:
+            await self._server
+        self._model = None
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    async def _serve(self) -> None:
+        while self._waiting and not self._closed.is_set():
+            arrived = 0
+            while arrived < len(self._waiting) < BATCH_ROWS:
+                arrived = len(self._waiting)
+                await asyncio.sleep(GATHER_S)
+            if not (batch := self._next_batch()):
+                continue
+            try:
+                await asyncio.to_thread(self._run, batch, asyncio.get_running_loop())
+            except Exception as error:  # Whatever it is, the callers must not wait for ever.
+                for callers in batch.values():
+                    _deliver(callers, EngineError(f"the embedded model failed: {error!r}"))
+
+    def _next_batch(self) -> dict[_Request, _Callers]:
+        """The oldest request, and those of its kind that are nearest in length, since padding is computed too."""
+        self._waiting = {
+            key: callers for key, callers in self._waiting.items() if not all(each.done() for each in callers)
+        }
+        if (oldest := next(iter(self._waiting), None)) is None:
+            return {}
+        alike = [request for request in self._waiting if request.kind == oldest.kind]
+        batch: dict[_Request, _Callers] = {}
+        width = 0
+        for request in sorted(alike, key=lambda request: abs(len(request.prompt) - len(oldest.prompt)))[:BATCH_ROWS]:
+            width = max(width, len(request.prompt) + request.decoding.max_tokens)
+            if batch and width * (len(batch) + 1) > BATCH_TOKENS:
+                break
+            batch[request] = self._waiting.pop(request)
+        return batch
+
+    def _run(self, batch: dict[_Request, _Callers], loop: asyncio.AbstractEventLoop) -> None:
+        requests = list(batch)
+        with self._weights(requests[0].decoding.adapter):
+            for done in decode(self._model, [each.prompt for each in requests], [each.decoding for each in requests]):
+                for index, sample in done.items():
+                    loop.call_soon_threadsafe(_deliver, batch[requests[index]], sample)
+                if self._closed.is_set():
+                    return
+
+    def _weights(self, adapter: Adapter | None) -> Any:
+        """A context in which the model is the base with `adapter`, or with none."""
+        adapted = isinstance(self._model, PeftModel)
+        if adapter is None:
+            return self._model.disable_adapter() if adapted else contextlib.nullcontext()
+        if not adapted:
+            self._model = PeftModel.from_pretrained(self._model, adapter.path, adapter_name=adapter.name)
+        elif adapter.name not in self._model.peft_config:
+            self._model.load_adapter(adapter.path, adapter_name=adapter.name)
+        self._model.set_adapter(adapter.name, inference_mode=True)
+        return contextlib.nullcontext()

@@ -1,0 +1,49 @@
+"""A model's small files: tokenizer, stop tokens and revision."""
+
+import functools
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rootstill.core.errors import RootstillError
+from rootstill.engines.chat_format import ChatFormat
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise RootstillError(f"cannot load the model {model}; check its name or folder ({cause})") from None
+
+
+def _model_file(model: str, revision: str | None, name: str) -> Path:
+    from transformers.utils import cached_file
+
+    return Path(cached_file(model, name, revision=revision))
+
+
+@functools.cache
+def resolve_revision(model: str, revision: str | None) -> str | None:
+    """The commit that a Hugging Face name stands for. A folder has none."""
+    if Path(model).is_dir():
+        return None
+    with loading(model):
+        return _model_file(model, revision, "config.json").parent.name
+
+
+@functools.cache
+def load_format(model: str, revision: str | None) -> ChatFormat:
+    from transformers import AutoTokenizer
+
+    with loading(model):
+        tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
+    if not tokenizer.chat_template:
+        raise RootstillError(f"the model {model} has no chat template; use its instruction-tuned version")
+    try:
+        stops = json.loads(_model_file(model, revision, "generation_config.json").read_bytes()).get("eos_token_id")
+    except OSError:  # The file is optional.
+        stops = None
+    return ChatFormat(tokenizer, [stops] if isinstance(stops, int) else stops or [])
