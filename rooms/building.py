@@ -1,0 +1,77 @@
+"""What the room builders share: sizes, and writing task folders."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import staged, write_json
+from rootstill.core.hashing import derive_seed
+from rootstill.core.progress import progress
+from rootstill.core.records import Split
+from rootstill.rooms.kinds import KINDS
+from rootstill.rooms.task import TASK_FILE, Built, Check, Criterion, Task
+
+MOST_DOCS = 5000
+DELIVERABLE = "red-flags-report.md"
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    instructions: str
+    documents: dict[str, str]
+    checks: list[Check]
+    built: Built
+
+
+def room_sizes(count: int, docs: tuple[int, int], rng: random.Random) -> list[int]:
+    """Evenly spaced on a log scale, both ends included, so that even a few rooms vary in size."""
+    low, high = docs
+    if count < 1 or not 1 <= low <= high <= MOST_DOCS:
+        raise RootstillError(f"ask for at least one room, of MIN:MAX documents with 1 <= MIN <= MAX <= {MOST_DOCS}")
+    steps = [index / (count - 1) for index in range(count)] if count > 1 else [0.5]
+    sizes = [round(low * math.pow(high / low, step)) for step in steps]
+    rng.shuffle(sizes)
+    return sizes
+
+
+def write_rooms(
+    out: Path, count: int, docs: tuple[int, int], seed: int, split: Split, draft: Callable[[random.Random, int], Draft]
+) -> list[Path]:
+    """Write `draft(rng, size)` for each room. `out` appears whole or not at all."""
+    sizes = room_sizes(count, docs, random.Random(derive_seed(seed, split)))
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise RootstillError(f"{out} is not empty; choose a new folder, or delete that one")
+    names = [f"room-{index:03d}" for index in range(count)]
+    with staged(out.resolve()) as folder, progress("building rooms", count) as advance:
+        for name, size in zip(names, sizes, strict=True):
+            _write_room(folder / name, draft(random.Random(f"{seed} {split} {name}"), size))
+            advance()
+    return [out / name for name in names]
+
+
+def _write_room(folder: Path, draft: Draft) -> None:
+    for name, text in draft.documents.items():
+        path = folder / "documents" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    criteria = [_criterion(number, check) for number, check in enumerate(draft.checks, 1)]
+    task = Task(title=draft.title, instructions=draft.instructions, criteria=tuple(criteria), rootstill=draft.built)
+    lab_fields = {"work_type": "review", "deliverables": {DELIVERABLE: DELIVERABLE}}
+    write_json(folder / TASK_FILE, lab_fields | task.model_dump(mode="json", exclude_none=True))
+
+
+def _criterion(number: int, check: Check) -> Criterion:
+    """LAB's fields say in words what the check says, so that either judge can grade the room."""
+    subject = KINDS[check.kind].name if check.kind else "an amount at stake"
+    facts = [f"${amount:,}" for amount in check.amounts] + [f"{day:%B} {day.day}, {day.year}" for day in check.dates]
+    stating = f", and states {' and '.join(facts)}" if facts else ""
+    return Criterion(
+        id=f"C-{number:03d}",
+        title=f"{subject.capitalize()} in {Path(check.document).name}",
+        match_criteria=f"PASS if the report identifies {subject} in {check.document}{stating}. FAIL otherwise.",
+        check=check,
+    )

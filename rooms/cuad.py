@@ -1,0 +1,82 @@
+"""Rooms of CUAD's real contracts, with criteria from its lawyers' labels."""
+
+import random
+from pathlib import Path
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import derive_seed
+from rootstill.core.records import Split
+from rootstill.rooms.building import Draft, write_rooms
+from rootstill.rooms.cuad_data import COLUMNS, CREDIT, Contract, read_cuad
+from rootstill.rooms.kinds import instructions
+from rootstill.rooms.task import Built, Check
+
+HELD_OUT_ONE_IN = 4
+SHORTEST_CLAUSE = 60
+"""A shorter labelled passage is usually a heading or a defined term, which shows nothing alone."""
+
+
+def build_cuad_rooms(
+    cuad_dir: Path,
+    out: Path,
+    count: int,
+    docs: tuple[int, int],
+    *,
+    seed: int = 0,
+    split: Split = "train",
+    max_chars: int | None = None,
+) -> list[Path]:
+    """Write `count` task folders below `out`. Whatever the seeds, the two splits share no contract and no filer."""
+    pool = [contract for contract in read_cuad(cuad_dir) if split_of(contract) == split]
+    if max_chars:
+        pool = [short for contract in pool if (short := excerpt(contract, max_chars))]
+    labelled = [contract for contract in pool if contract.clauses]
+    if docs[1] > len(pool) or not labelled:
+        raise RootstillError(
+            f"the {split} side of {cuad_dir} has {len(pool)} usable contracts, {len(labelled)} with a label; "
+            "ask for smaller rooms"
+        )
+
+    def room(rng: random.Random, size: int) -> Draft:
+        chosen = rng.sample(pool, size)
+        if not any(contract.clauses for contract in chosen):
+            chosen[0] = rng.choice(labelled)
+        # CUAD's own file names give some labels away ("Non-Competition Agreement").
+        contracts = {f"contract-{number:03d}.txt": contract for number, contract in enumerate(chosen, 1)}
+        return Draft(
+            title="Contract review",
+            instructions=instructions(tuple(COLUMNS)),
+            documents={path: contract.text for path, contract in contracts.items()},
+            checks=[Check(document=path, kind=kind) for path, each in contracts.items() for kind in each.clauses],
+            built=Built(kinds=tuple(COLUMNS), contracts=tuple(contract.name for contract in chosen), credit=CREDIT),
+        )
+
+    return write_rooms(out, count, docs, seed, split, room)
+
+
+def split_of(contract: Contract) -> Split:
+    """By filer, because one company's contracts and amendments repeat each other."""
+    return "eval" if derive_seed("cuad", contract.filer) % HELD_OUT_ONE_IN == 0 else "train"
+
+
+def excerpt(contract: Contract, max_chars: int) -> Contract | None:
+    """The contract if it is short; otherwise one labelled passage, with every label that falls on it, if one fits."""
+    if len(contract.text) <= max_chars:
+        return contract
+    flat = " ".join(contract.text.split())
+    spans = [
+        (kind, start, start + len(passage))
+        for kind, passages in contract.clauses.items()
+        for passage in passages
+        if (start := flat.find(passage)) >= 0
+    ]
+    longest = {kind: (start, end) for kind, start, end in sorted(spans, key=lambda span: span[2] - span[1])}
+    fitting = sorted(span for span in longest.values() if SHORTEST_CLAUSE <= span[1] - span[0] <= max_chars)
+    if not fitting:
+        return None
+    low, high = random.Random(contract.name).choice(fitting)
+    clauses: dict[str, list[str]] = {}
+    for kind, start, end in spans:
+        if 2 * (min(end, high) - max(start, low)) >= min(end - start, high - low):
+            clauses.setdefault(kind, []).append(flat[max(start, low) : min(end, high)])
+    return Contract(contract.name, flat[low:high], clauses)

@@ -1,0 +1,78 @@
+"""A room's text: one immutable file, named by its content and read through a memory map."""
+
+import functools
+import mmap
+from collections.abc import Iterable
+from pathlib import Path
+
+from rootstill.core.config import CHARS_PER_TOKEN
+from rootstill.core.files import workspace
+from rootstill.core.hashing import digest, digest_bytes
+from rootstill.core.records import Record, Stored
+
+
+class Document(Record):
+    digest: str
+    start: int
+    size: int
+    """`start` and `size` are in bytes of UTF-8. Identical copies share them."""
+    chars: int
+
+
+class Index(Stored):
+    documents: dict[str, Document]
+    unreadable: dict[str, str]
+    """The reason, by path."""
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.digest = folder.name
+        self.text_file = folder / "text.bin"
+        index = Index.load(folder / "index.json")
+        self.documents, self.unreadable = index.documents, index.unreadable
+        self.chars = sum(document.chars for document in self.documents.values())
+        self.tokens = self.chars // CHARS_PER_TOKEN
+
+    @functools.cached_property
+    def _map(self) -> mmap.mmap:
+        with self.text_file.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def release(self) -> None:
+        """Unmap the text until it is next read. A map holds a file descriptor, and runs have many rooms."""
+        self.__dict__.pop("_map", None)
+
+    def data(self, path: str, start: int = 0, end: int | None = None) -> bytes:
+        document = self.documents[path]
+        return self._map[document.start + start : document.start + (document.size if end is None else end)]
+
+    def text(self, path: str) -> str:
+        return self.data(path).decode()
+
+
+def write_store(root: Path, files: Iterable[tuple[str, str | Exception]]) -> Store:
+    """Store each path's text, or the reason that it has none."""
+    documents: dict[str, Document] = {}
+    by_digest: dict[str, Document] = {}
+    unreadable = {}
+    with workspace(root) as holder:
+        draft = holder / "store"
+        draft.mkdir()
+        with (draft / "text.bin").open("wb") as file:
+            file.write(b"\n")  # An empty file cannot be mapped.
+            for path, text in files:
+                if isinstance(text, Exception):
+                    unreadable[path] = str(text)
+                    continue
+                data = text.encode(errors="replace")
+                if (key := digest_bytes(data)) not in by_digest:
+                    by_digest[key] = Document(digest=key, start=file.tell(), size=len(data), chars=len(text))
+                    file.write(data)
+                documents[path] = by_digest[key]
+        Index(documents=documents, unreadable=unreadable).save(draft / "index.json")
+        folder = root / digest({path: document.digest for path, document in documents.items()}, sorted(unreadable))
+        if not folder.exists():
+            draft.rename(folder)
+    return Store(folder)

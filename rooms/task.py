@@ -1,0 +1,98 @@
+"""LAB's `task.json`, and the fields that our builders add for the rules judge."""
+
+import datetime
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
+
+from rootstill.core.errors import RootstillError, first_problem
+from rootstill.core.files import read_text
+from rootstill.core.records import Record
+from rootstill.rooms.kinds import KINDS
+
+TASK_FILE = "task.json"
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Check(Record):
+    """A criterion in a form that needs no model: what one finding of the memo must hold."""
+
+    document: str
+    kind: str | None = None
+    amounts: tuple[int, ...] = ()
+    dates: tuple[datetime.date, ...] = ()
+
+
+class Criterion(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Text
+    title: Text
+    match_criteria: Text
+    check: Check | None = None
+
+
+class Built(Record):
+    """Present in the rooms that Rootstill builds."""
+
+    format: Annotated[int, Field(le=1)] = 1
+    kinds: tuple[str, ...] = ()
+    """What the task asks about. A document has one of these only if a criterion says so."""
+    contracts: tuple[str, ...] = ()
+    """The real contracts in the room, whole or as excerpts."""
+    credit: str | None = None
+
+    @field_validator("kinds")
+    @classmethod
+    def _are_known(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := set(kinds) - set(KINDS):
+            raise ValueError(f"{min(unknown)} is not one of {', '.join(KINDS)}")
+        return kinds
+
+
+class Task(Record):
+    title: Text
+    instructions: Text
+    criteria: Annotated[tuple[Criterion, ...], Field(min_length=1)]
+    docs_dir: str | None = None
+    rootstill: Built = Built()
+
+    @model_validator(mode="after")
+    def _ids_are_unique(self) -> Self:
+        name, count = Counter(criterion.id for criterion in self.criteria).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"{count} criteria have the id {name}; give each its own")
+        return self
+
+
+def load_task(folder: Path) -> Task:
+    path = folder / TASK_FILE
+    try:
+        return Task.model_validate(json.loads(read_text(path)))
+    except json.JSONDecodeError as error:
+        raise RootstillError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    except ValidationError as error:
+        raise RootstillError(f"{path}: {first_problem(error)}") from None
+
+
+def find_tasks(path: Path) -> dict[str, Path]:
+    """Task folders at or below `path`, by the name of their room."""
+    if path.name == TASK_FILE:
+        path = path.parent
+    if not path.is_dir():
+        raise RootstillError(f"there is no folder {path}; fix the path, or make rooms with `rootstill rooms generate`")
+    found, visited = {}, set()
+    for parent, folders, files in os.walk(path, followlinks=True):
+        folder = Path(parent)
+        again = folder.resolve() in visited
+        visited.add(folder.resolve())
+        if TASK_FILE in files and not again:
+            found[folder.relative_to(path).as_posix() if folder != path else path.resolve().name] = folder
+        folders[:] = [] if again or TASK_FILE in files else sorted(name for name in folders if name[0] != ".")
+    if not found:
+        raise RootstillError(f"there is no {TASK_FILE} in or below {path}; point to a task folder, or one above them")
+    return found
