@@ -1,0 +1,1 @@
+"""One episode: the REPL, its sandbox, sub-agents and coverage."""

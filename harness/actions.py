@@ -1,0 +1,103 @@
+"""What a root's reply asks for: code in a tool call or a fence, or nothing."""
+
+import ast
+import json
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rootstill.engines.types import Reply, ToolCall
+
+Form = Literal["tool", "fence"]
+TOOL_NAME = "python"
+TOOL = {
+    "type": "function",
+    "function": {
+        "name": TOOL_NAME,
+        "description": "Run Python code in the REPL, and get back what it prints.",
+        "parameters": {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]},
+    },
+}
+
+_OPENING = re.compile(r"(`{3,})(?:python3?|py|repl)[ \t]*\r?\n", re.I)
+_MOST_CLOSINGS = 200
+# Qwen3.5, GLM, and JSON. Each ends at its whole closing sequence, since code may hold a part of it.
+_CALL = re.compile(
+    r"<tool_call>\s*(?:"
+    r"<function=(?P<qwen>[^>\n]*)>\s*<parameter=code>\n?(?P<qwen_code>.*?)\n?</parameter>\s*</function>"
+    r"|(?P<glm>[\w.-]+)\s*<arg_key>code</arg_key>\s*<arg_value>(?P<glm_code>.*?)</arg_value>"
+    r"|(?P<json>\{.*?\})"
+    r")\s*</tool_call>",
+    re.S,
+)
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["code", "reply", "empty", "cut_off", "malformed"]
+    code: str = ""
+
+
+def read_action(reply: Reply, form: Form) -> Action:
+    """Several blocks or calls in one reply run in order, as one cell."""
+    if reply.stop == "length":
+        return Action("cut_off")
+    fenced = list(fenced_blocks(reply.text))
+    blocks = fenced if form == "fence" else [_code_of(call) for call in reply.tool_calls]
+    if blocks and None not in blocks:
+        code = "\n".join(map(str, blocks))
+        return Action("code", code) if code.strip() else Action("empty")
+    if blocks or fenced or reply.tool_calls or "<tool_call>" in reply.text:
+        return Action("malformed")
+    return Action("reply" if reply.text.strip() else "empty")
+
+
+def fenced_blocks(text: str) -> Iterator[str]:
+    """A block ends at the first fence before which it parses, so a fence inside a string does not end it."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        fences = re.compile(rf"{opening[1]}`*(?=[ \t]*\r?$)", re.M).finditer(text, opening.end())
+        closings = [fence.span() for fence, _ in zip(fences, range(_MOST_CLOSINGS), strict=False)]
+        closings = closings or [(len(text), len(text))]
+        parsing = (span for span in closings if _parses(textwrap.dedent(text[opening.end() : span[0]])))
+        end, position = next(parsing, closings[0])
+        yield textwrap.dedent(text[opening.end() : end]).rstrip()
+
+
+def _parses(code: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def with_tool_calls(reply: Reply, turn: int) -> Reply:
+    """Move the tool calls out of a reply's text, as a chat server's parser would. One that is broken stays there."""
+    calls: list[ToolCall] = []
+
+    def take(match: re.Match[str]) -> str:
+        name, arguments = match["qwen"] or match["glm"], {"code": match["qwen_code"] or match["glm_code"] or ""}
+        if match["json"]:
+            try:
+                call = json.loads(match["json"], strict=False)
+                name, arguments = call["name"], call["arguments"]
+            except (ValueError, KeyError, RecursionError):
+                return match[0]
+        calls.append(ToolCall(f"call_{turn}_{len(calls)}", str(name).strip(), json.dumps(arguments)))
+        return ""
+
+    text = _CALL.sub(take, reply.text)
+    return reply if "<tool_call>" in text else replace(reply, text=text.strip(), tool_calls=tuple(calls))
+
+
+def _code_of(call: ToolCall) -> str | None:
+    try:
+        code = json.loads(call.arguments, strict=False)["code"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return code.encode(errors="replace").decode() if call.name == TOOL_NAME and isinstance(code, str) else None

@@ -1,0 +1,84 @@
+"""The root's opening messages, from a YAML file of Jinja templates."""
+
+import json
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import Any
+
+import jinja2
+import jinja2.sandbox
+
+from rootstill.core.config import HarnessConfig, RoleConfig
+from rootstill.core.config_loading import SHIPPED, find_file, parse_yaml
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import read_text
+from rootstill.core.records import Message
+from rootstill.engines.types import ToolCall
+from rootstill.harness.actions import TOOL_NAME, Form
+from rootstill.rooms.room import Room
+
+LISTED = 40
+"""The most folders, and unreadable files, that the prompt names."""
+_SPEAKERS = ("system", "user", "code", "output")
+_JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+Prompt = list[tuple[str, str]]
+"""Who speaks, and the template of what they say."""
+
+
+def load_prompt(source: str) -> Prompt:
+    path = find_file(source, SHIPPED / "prompts", "harness.prompt")
+    entries = parse_yaml(read_text(path), path)
+    if isinstance(entries, list) and all(isinstance(entry, dict) and len(entry) == 1 for entry in entries):
+        prompt = [next(iter(entry.items())) for entry in entries]
+        if prompt and all(speaker in _SPEAKERS and isinstance(text, str) for speaker, text in prompt):
+            return prompt
+    raise RootstillError(f"{path} must be a list of entries such as `- user: text`, each one of {', '.join(_SPEAKERS)}")
+
+
+def opening_messages(
+    prompt: Prompt, room: Room, form: Form, config: HarnessConfig, subagent: RoleConfig
+) -> list[Message]:
+    store = room.store
+    folders = Counter("/".join(PurePosixPath(path).parts[:-1][:1]) or "." for path in store.documents)
+    values: dict[str, Any] = {
+        "title": room.task.title,
+        "instructions": room.task.instructions,
+        "documents": len(store.documents),
+        "tokens": store.tokens,
+        "folders": dict(sorted(folders.most_common(LISTED))),
+        "unreadable": dict(list(store.unreadable.items())[:LISTED]),
+        "unreadable_count": len(store.unreadable),
+        "action": form,
+        "harness": config.model_dump(),
+        "subagent_tokens": subagent.context_tokens,
+    }
+    messages = []
+    for number, (speaker, template) in enumerate(prompt):
+        try:
+            text = _JINJA.from_string(template).render(values).strip()
+        except jinja2.TemplateError as error:
+            raise RootstillError(f"harness.prompt {config.prompt}, entry {number + 1}: {error}") from None
+        if speaker == "code" and form == "tool":
+            messages.append(
+                assistant_message("", (ToolCall(f"example_{number}", TOOL_NAME, json.dumps({"code": text})),))
+            )
+        elif speaker == "code":
+            messages.append(assistant_message(f"```python\n{text}\n```"))
+        elif speaker == "output" and form == "tool":
+            messages.append({"role": "tool", "tool_call_id": f"example_{number - 1}", "content": text})
+        else:
+            messages.append({"role": "system" if speaker == "system" else "user", "content": text})
+    return messages
+
+
+def assistant_message(text: str, calls: tuple[ToolCall, ...] = (), reasoning: str = "") -> Message:
+    message: Message = {"role": "assistant", "content": text}
+    if reasoning:
+        message["reasoning_content"] = reasoning
+    if calls:
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in calls
+        ]
+    return message

@@ -1,0 +1,141 @@
+"""An episode's REPL: runs cells in a worker, times them, and answers their requests."""
+
+import asyncio
+import math
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from rootstill.core.config import HarnessConfig
+from rootstill.harness.process import Worker
+from rootstill.harness.worker.link import INTERRUPT
+from rootstill.harness.worker.wire import Frame
+from rootstill.rooms.store import Store
+
+TICK_S = 0.05
+GRACE_S = 2.0
+"""How long an interrupted cell may take to stop, before its process is killed."""
+MOST_REQUESTS = 20_000
+RESTARTED = "The REPL was restarted and its variables are lost. The room and the memo are kept."
+
+
+class Host(Protocol):
+    """What stands behind the REPL's functions."""
+
+    window: int
+    """How many prompts of one batch the worker may have in flight."""
+    prompt_chars: int
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the cell is waiting for sub-agents, which is not its own time."""
+        ...
+
+    async def answer(self, request: Frame) -> Any:
+        """Raises `ValueError` to pass an error to the cell."""
+        ...
+
+
+@dataclass(frozen=True)
+class CellResult:
+    output: str
+    failed: bool
+    finished: bool = False
+    timed_out: bool = False
+
+
+class Repl:
+    """Use it with `contextlib.aclosing`."""
+
+    def __init__(self, store: Store, host: Host, config: HarnessConfig, seed: int) -> None:
+        self._host = host
+        self._config = config
+        self._scratch = tempfile.TemporaryDirectory(prefix="rootstill-scratch-", ignore_cleanup_errors=True)
+        self._setup = {
+            "text_file": str(store.text_file.resolve()),
+            "documents": {path: (document.start, document.size) for path, document in store.documents.items()},
+            "sandbox": config.sandbox,
+            "memory": config.memory_mb << 20,
+            # Stops threads that spin while the cell's clock is not running.
+            "cpu_s": math.ceil(2 * config.max_turns * (config.cell_timeout_s + GRACE_S)) + 60,
+            "output_chars": config.output_chars,
+            "window": host.window,
+            "prompt_chars": host.prompt_chars,
+            "seed": seed,
+        }
+        self._worker: Worker | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._failure: BaseException | None = None
+
+    async def aclose(self) -> None:
+        await self._stop()
+        self._scratch.cleanup()
+
+    async def run(self, code: str) -> CellResult:
+        worker = self._worker = self._worker or await Worker.start(Path(self._scratch.name), self._setup)
+        worker.send({"code": code})
+        serving = self._spawn(self._serve(worker))
+        limit = self._config.cell_timeout_s
+        timed_out = not await self._within(limit, serving)
+        if timed_out:
+            worker.signal(INTERRUPT)
+            await self._within(GRACE_S, serving)
+        done = serving.result() if serving.done() else None
+        overran = f"The cell was stopped at its time limit of {limit:g} s."
+        if done is None:
+            await self._stop()
+            return CellResult(
+                f"{overran if timed_out else 'The REPL process ended.'} {RESTARTED}", True, False, timed_out
+            )
+        output = _clean(str(done.get("output"))[: self._config.output_chars + 100])
+        if timed_out := timed_out and bool(done.get("failed")):
+            output += f"{overran} Its variables are kept."
+        return CellResult(output, bool(done.get("failed")), bool(done.get("finished")), timed_out)
+
+    async def _within(self, seconds: float, serving: asyncio.Task[Frame | None]) -> bool:
+        """Wait for the cell, for up to `seconds` of its own time."""
+        while seconds > 0 and not serving.done():
+            before = time.monotonic()
+            await asyncio.wait([serving], timeout=TICK_S)
+            if self._failure:
+                raise self._failure
+            if not self._host.waiting:
+                seconds -= min(time.monotonic() - before, 2 * TICK_S)  # A stall of this process is not the cell's.
+        return serving.done()
+
+    async def _serve(self, worker: Worker) -> Frame | None:
+        while (frame := await worker.receive()) is not None and len(self._tasks) < MOST_REQUESTS:
+            if frame.get("op") == "done":
+                return frame
+            if not isinstance(frame.get("id"), int):
+                break
+            self._spawn(self._answer(worker, frame))
+        return None
+
+    async def _answer(self, worker: Worker, request: Frame) -> None:
+        try:
+            worker.send({"id": request["id"], "value": await self._host.answer(request)})
+        except ValueError as error:
+            worker.send({"id": request["id"], "error": str(error)})
+        except Exception as error:
+            self._failure = error
+
+    def _spawn(self, work: Any) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        if worker := self._worker:
+            self._worker = None
+            await worker.kill()
+
+
+def _clean(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,106 @@
+"""An episode's sub-agent calls: budgeted, journalled and counted towards coverage."""
+
+from collections import Counter
+from typing import Any
+
+from rootstill.core.config import HarnessConfig, RoleConfig
+from rootstill.core.errors import EngineError, PromptTooLong
+from rootstill.core.hashing import derive_seed, digest, digest_bytes
+from rootstill.core.records import Usage
+from rootstill.engines.types import ChatModel, Reply
+from rootstill.harness.budget import Budget
+from rootstill.harness.coverage import Coverage
+from rootstill.harness.journal import Journal
+from rootstill.harness.probes import Span
+
+FEW_CHARS_PER_TOKEN = 3
+MANY_CHARS_PER_TOKEN = 16
+PREVIEW_CHARS = 120
+CUT_OFF = "\n[sub-agent reply cut off at its token limit]"
+
+
+def failed(reason: str) -> str:
+    return f"[sub-agent call failed: {reason}]"
+
+
+class Subagents:
+    def __init__(
+        self, model: ChatModel, role: RoleConfig, config: HarnessConfig, coverage: Coverage, journal: Journal, seed: int
+    ) -> None:
+        self.role = role
+        self.budget = Budget(config.max_subagent_calls, config.max_subagent_tokens)
+        self.prompt_chars = min(role.context_tokens * MANY_CHARS_PER_TOKEN, 10_000_000)
+        """A longer prompt cannot fit, and is refused without being tokenised."""
+        self.calls = self.failures = self.cut_off = 0
+        self.usage = Usage()
+        self._model, self._coverage, self._journal, self._seed = model, coverage, journal, seed
+        self._asked: Counter[tuple[int, str]] = Counter()
+
+    async def call(self, prompt: str, cell: int, span: Span | None = None, divisible: bool = False) -> str:
+        """The reply, or what went wrong. `span` is the room text in the prompt, where that is known.
+
+        Raises `PromptTooLong` only if `divisible`, and `EngineError` only if the server fails on any prompt.
+        """
+        prompt_hash = digest_bytes(prompt.encode())
+        occurrence = self._asked[cell, prompt_hash]
+        self._asked[cell, prompt_hash] += 1
+        key = digest(self._seed, cell, prompt_hash, occurrence)
+        too_long = len(prompt) > self.prompt_chars
+        most = (
+            0 if too_long else min(len(prompt) // FEW_CHARS_PER_TOKEN + self.role.max_tokens, self.role.context_tokens)
+        )
+        if not await self.budget.reserve(most):
+            return failed("the episode's budget is spent")
+        tokens = (0, 0)
+        try:
+            if (event := self._journal.recall(key)) is None:
+                event = await self._ask(None if too_long else prompt, derive_seed(key), divisible)
+                source = {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
+                self._journal.record(
+                    "call", key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **source, **event
+                )
+            tokens = event.get("tokens", tokens)
+        finally:
+            self.budget.settle(most, sum(tokens))
+        self.usage = self.usage.plus(*tokens)
+        self.calls += 1
+        self.failures += event["stop"] != "stop"
+        self.cut_off += event["stop"] == "length"
+        if event["stop"] == "failed":
+            return failed(event["reply"])
+        if span:
+            self._coverage.add_span(span)
+        else:
+            await self._coverage.add_text(prompt)
+        return str(event["reply"]) + (CUT_OFF if event["stop"] == "length" else "")
+
+    async def _ask(self, prompt: str | None, seed: int, divisible: bool) -> dict[str, Any]:
+        try:
+            if prompt is None:
+                raise PromptTooLong
+            reply = await self._persist(prompt, seed)
+        except PromptTooLong:
+            if divisible:
+                raise
+            return {
+                "stop": "failed",
+                "reply": f"the prompt is too long for {self.role.context_tokens} tokens of context",
+            }
+        if isinstance(reply, EngineError):
+            return {"stop": "failed", "reply": "the server refuses this prompt", "error": str(reply)}
+        tokens = (reply.prompt_tokens, reply.reply_tokens)
+        if reply.stop == "stop" and not reply.text.strip():
+            return {"stop": "failed", "reply": "the reply was empty", "tokens": tokens}
+        return {"stop": reply.stop, "reply": reply.text, "tokens": tokens}
+
+    async def _persist(self, prompt: str, seed: int) -> Reply | EngineError:
+        """Tell a server that is down, which ends the episode, from one that fails on this prompt alone."""
+        try:
+            return await self._model.ask(prompt, seed)
+        except EngineError:
+            await self._model.ask("Say OK.", seed)
+        try:
+            return await self._model.ask(prompt, seed)
+        except EngineError as error:
+            await self._model.ask("Say OK.", seed)
+            return error

@@ -1,0 +1,114 @@
+"""The names that the root finds in its REPL."""
+
+import mmap
+import queue
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from rootstill.harness.worker.link import Answers, Link
+
+
+class Finished(BaseException):
+    """Ends the cell that called `finish()`."""
+
+
+class Context(Mapping[str, str]):
+    """The room: a document's text by its path."""
+
+    def __init__(self, text: mmap.mmap, places: dict[str, list[int]]) -> None:
+        self._text = text
+        self._places = places
+
+    def __getitem__(self, path: str) -> str:
+        start, size = self._places[path]
+        return self._text[start : start + size].decode()
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return f"<room of {len(self)} documents; list(context) gives their paths>"
+
+
+class Job:
+    def __init__(self, link: Link, number: int) -> None:
+        self._link = link
+        self._number = number
+
+    def ready(self) -> bool:
+        """Whether every document has its reply."""
+        return bool(self._link.ask("ready", job=self._number))
+
+    def wait(self) -> dict[str, str]:
+        """Each document's reply, by its path."""
+        return dict(self._link.ask("wait", job=self._number))
+
+    def __repr__(self) -> str:
+        return f"<review job {self._number}; wait() gives the replies by path>"
+
+
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+    return value
+
+
+class Api:
+    def __init__(self, link: Link, context: Context, window: int, prompt_chars: int) -> None:
+        self.finished = False
+        self._link = link
+        self._context = context
+        self._window = window
+        self._prompt_chars = prompt_chars
+
+    def names(self) -> dict[str, Any]:
+        functions = (self.llm_query, self.llm_query_batched, self.review, self.write_memo, self.finish)
+        return {"context": self._context} | {function.__name__: function for function in functions}
+
+    def llm_query(self, prompt: str) -> str:
+        """Ask one sub-agent. It sees nothing but the prompt."""
+        return self.llm_query_batched([prompt])[0]
+
+    def llm_query_batched(self, prompts: Iterable[str]) -> list[str]:
+        """Ask many sub-agents at once. The replies are in the order of the prompts."""
+        if isinstance(prompts, str):
+            raise TypeError("prompts must be a list of str; for one prompt, use llm_query")
+        answers: Answers = queue.SimpleQueue()
+        order: list[int] = []
+        replies: dict[int, str] = {}
+
+        def collect() -> None:
+            answer = answers.get()
+            replies[answer["id"]] = answer["value"]
+
+        for prompt in prompts:
+            if len(order) - len(replies) >= self._window:
+                collect()
+            # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
+            order.append(self._link.post(answers, "query", prompt=_text(prompt, "a prompt")[: self._prompt_chars + 1]))
+        while len(replies) < len(order):
+            collect()
+        return [replies[number] for number in order]
+
+    def review(self, instruction: str, paths: Iterable[str] | None = None) -> Job:
+        """Start sub-agents on each of `paths` (by default the whole room), and return at once."""
+        chosen = list(self._context if paths is None else [paths] if isinstance(paths, str) else paths)
+        for path in chosen:
+            if _text(path, "a path") not in self._context:
+                raise KeyError(f"{path[:200]} is not in the room; list(context) gives the paths")
+        return Job(self._link, self._link.ask("review", instruction=_text(instruction, "instruction"), paths=chosen))
+
+    def write_memo(self, text: str, section: str | None = None) -> None:
+        """Append to the memo, or to one of its sections."""
+        self._link.ask("memo", text=_text(text, "text"), section="" if section is None else _text(section, "section"))
+
+    def finish(self) -> None:
+        """End the episode."""
+        self.finished = True
+        raise Finished
