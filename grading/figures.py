@@ -1,0 +1,74 @@
+"""Amounts and dates in a memo, however they are spelled."""
+
+import contextlib
+import datetime
+import re
+from decimal import Decimal
+
+_SCALES = {
+    **dict.fromkeys(("k", "thousand"), 10**3),
+    **dict.fromkeys(("m", "mm", "mn", "mil", "million"), 10**6),
+    **dict.fromkeys(("b", "bn", "billion"), 10**9),
+}
+_NUMBER = re.compile(
+    r"(?<![\d.])(?P<whole>\d{1,3}(?P<group>[,.' \u00a0\u202f])\d{3}(?:(?P=group)\d{3}){0,4}|\d{1,15})(?!\d)"
+    r"(?:[.,](?P<fraction>\d{1,9})(?!\d))?"
+    rf"(?:[\s-]{{0,2}}(?P<scale>{'|'.join(_SCALES)})\b)?"
+)
+_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+_SMALL = {word: value for value, word in enumerate(f"{_ONES} eighteen nineteen".split(), 1)} | {
+    word: 10 * value
+    for value, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
+}
+_WORD = "|".join([*_SMALL, "hundred", "thousand", "million", "billion"])
+_SPELLED = re.compile(rf"\b(?:{_WORD})\b(?:(?:,? and |,? |-)(?:{_WORD})\b){{0,24}}")
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>\d{4}|\d{2})(?!\d)"
+_DATES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)",
+        rf"\b{_MONTH}[\s-]+(?:the )?{_DAY}[,\s-]+{_YEAR}",
+        rf"(?<!\d){_DAY}[.\s-]*(?:day )?(?:of )?{_MONTH}[,\s-]*{_YEAR}",
+        # 03/04/2027 is read both ways, since the memo's convention is unknown.
+        rf"(?<!\d)(?P<month>\d{{1,2}})[-/.](?P<day>\d{{1,2}})[-/.]{_YEAR}",
+        rf"(?<!\d)(?P<day>\d{{1,2}})[-/.](?P<month>\d{{1,2}})[-/.]{_YEAR}",
+    )
+]
+
+
+def amounts_in(text: str) -> set[Decimal]:
+    text = text.lower()
+    found = set()
+    # A space may group digits or part two numbers, so the text is read both ways.
+    for match in _NUMBER.finditer(f"{text}\n{text.replace(' ', '  ')}"):
+        scale = _SCALES.get(match["scale"], 1)
+        if match["group"] == "." and scale > 1 and match["whole"].count(".") == 1:  # 1.250 million
+            found.add(Decimal(match["whole"]) * scale)
+        else:
+            found.add(Decimal(f"{re.sub('[^0-9]', '', match['whole']) or 0}.{match['fraction'] or 0}") * scale)
+    return found | {Decimal(_spelled(match[0])) for match in _SPELLED.finditer(text)}
+
+
+def _spelled(words: str) -> int:
+    total = group = 0
+    for word in re.findall(r"[a-z]+", words):
+        if word in _SCALES:
+            total, group = total + group * _SCALES[word], 0
+        else:
+            group = group * 100 if word == "hundred" else group + _SMALL.get(word, 0)
+    return total + group
+
+
+def dates_in(text: str) -> set[datetime.date]:
+    found = set()
+    for pattern in _DATES:
+        for match in pattern.finditer(text.lower()):
+            year = int(match["year"]) + (2000 if len(match["year"]) == 2 else 0)
+            month = int(match["month"]) if match["month"].isdecimal() else _MONTHS.index(match["month"]) + 1
+            with contextlib.suppress(ValueError):
+                found.add(datetime.date(year, month, int(match["day"])))
+    return found

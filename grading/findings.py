@@ -1,0 +1,62 @@
+"""Cutting a memo into findings: the text that belongs to each citation."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from rootstill.grading.citations import CITATION
+
+_HEADINGS = [re.compile(rf"^(?={'#' * level}[ \t])", re.M) for level in range(1, 7)]
+_BLOCKS = [
+    re.compile(r"(?<=\n\n)(?=\S)"),  # paragraphs
+    re.compile(r"^(?=\d+[.)] )", re.M),  # numbered items
+    re.compile(r"^(?=[-*+•] )", re.M),  # bullets, each with the lines indented below it
+    re.compile(r"(?<=\n)"),  # lines
+    re.compile(r"(?<=[.;!?] )"),  # sentences
+]
+_LABEL = re.compile(r"(\*\*[^\n]*\*\*|[^\n]*:)")
+
+
+def split_findings(marked: str, is_label: Callable[[str], bool]) -> list[str]:
+    """Split until each part cites one document, or is one sentence.
+
+    Text with no citation goes with the citation before it. A heading or lead-in goes with everything below it, if it
+    cites a document or `is_label` says that it names one kind of finding.
+    """
+
+    def split(text: str, lead: str, level: int) -> Iterator[str]:
+        cited = set(CITATION.findall(text))
+        if (len(cited) <= 1 and level >= len(_HEADINGS)) or level == len(_HEADINGS) + len(_BLOCKS):
+            yield f"{lead}\n{text}"
+        elif level < len(_HEADINGS):
+            yield from sections(text, lead, level)
+        else:
+            yield from blocks(text, lead, level)
+
+    def sections(text: str, lead: str, level: int) -> Iterator[str]:
+        before, *parts = _HEADINGS[level].split(text)
+        yield from split(before, lead, level + 1)
+        for part in parts:
+            heading, _, body = part.partition("\n")
+            cited = len(set(CITATION.findall(part)))
+            if cited <= 1 and (level or len(parts) > 1):  # A lone top heading is the memo's title.
+                yield f"{lead}\n{part}"
+            else:
+                passed_on = heading if CITATION.search(heading) or is_label(heading) else ""
+                yield from split(body, f"{lead}\n{passed_on}", level + 1)
+
+    def blocks(text: str, lead: str, level: int) -> Iterator[str]:
+        parts = [part for part in _BLOCKS[level - len(_HEADINGS)].split(text) if part.strip()]
+        groups: list[tuple[str, list[str]]] = []
+        label = ""
+        for part, following in zip(parts, [*parts[1:], ""], strict=True):
+            if CITATION.search(part):
+                groups.append((label, [part]))
+            elif not groups or (_LABEL.fullmatch(part.strip()) and CITATION.search(following)):
+                label = part if is_label(part) else ""
+            else:
+                groups[-1][1].append(part)
+        for label, group in groups:
+            yield from split("".join(group), f"{lead}\n{label}", level + 1)
+
+    tidy = re.sub(r"[ \t]+$", "", marked.replace("\r\n", "\n"), flags=re.M)
+    return [finding for finding in split(tidy, "", 0) if CITATION.search(finding)]
