@@ -1,0 +1,61 @@
+"""The `rootstill` command."""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from rootstill.cli import rooms
+from rootstill.cli.pipeline import STAGES, run_stages
+from rootstill.cli.show import show
+from rootstill.core import RootstillError, load_config
+from rootstill.core.progress import printable
+
+app = typer.Typer(
+    help="Distil an RLM root from its own best runs.", add_completion=False, pretty_exceptions_enable=False
+)
+
+
+def _stage_command(stages: Sequence[str]) -> Callable[..., None]:
+    def command(
+        config: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped config such as demo.")],
+        overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
+    ) -> None:
+        run_stages(load_config(config, overrides or ()), stages)
+
+    return command
+
+
+app.command("run", help="Run every stage.")(_stage_command(STAGES))
+for stage, purpose in {
+    "sample": "Sample the base root on the training rooms.",
+    "grade": "Grade the sampled memos.",
+    "filter": "Keep the runs with high coverage and score, as a Parquet dataset.",
+    "train": "Train a LoRA adapter on the dataset.",
+    "eval": "Run and grade the base and distilled roots on the held-out rooms, and report.",
+    "report": "Write report.json and print its table again, calling no model.",
+}.items():
+    app.command(stage, help=purpose)(_stage_command([stage]))
+app.command()(show)
+app.add_typer(rooms.app, name="rooms")
+rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Stop as cleanly as on Ctrl-C.
+    try:
+        code = app(args=sys.argv[1:] or ["--help"], standalone_mode=False)
+    except (RootstillError, OSError) as error:
+        _stop(str(error), 1)
+    except typer.TyperException as error:
+        _stop(f"{error.format_message()} (see --help)", 2)
+    if code == 130:
+        _stop("stopped; the same command goes on from here", code)
+    sys.exit(code)
+
+
+def _stop(message: str, code: int) -> NoReturn:
+    print(f"rootstill: {printable(' '.join(message.split()))}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,114 @@
+"""The stages of a run, wired together."""
+
+import asyncio
+import functools
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from rich.console import Console
+
+from rootstill.cli.run_rooms import is_configured, rooms_of
+from rootstill.core.config import Config, JudgeConfig, RoleConfig
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import write_json
+from rootstill.core.progress import note
+from rootstill.core.records import Split
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.pool import EnginePool
+from rootstill.eval.arms import arms_of
+from rootstill.eval.report import build_report
+from rootstill.eval.table import report_table
+from rootstill.filtering.stage import build_dataset
+from rootstill.grading.rules import checks_of
+from rootstill.grading.stage import current_grades, grade
+from rootstill.rooms.room import Room, check_held_out
+from rootstill.sampling.plan import Arm, plan, stored
+from rootstill.sampling.stage import sample
+from rootstill.sft.stage import train
+
+STAGES = ("rooms", "sample", "grade", "filter", "train", "eval", "report")
+
+
+def run_stages(config: Config, stages: Sequence[str] = STAGES) -> None:
+    """Run the named stages in their natural order. Each does only the work that is missing."""
+    if unknown := set(stages) - set(STAGES):
+        raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)}")
+    with RunFolder.locked(config.run_dir) as run:
+        _Pipeline(config, run, set(stages)).run()
+
+
+class _Pipeline:
+    def __init__(self, config: Config, run: RunFolder, stages: set[str]) -> None:
+        self._config, self._run, self._stages = config, run, stages
+        self._rooms = functools.cache(functools.partial(rooms_of, config.rooms, run))
+
+    def run(self) -> None:
+        config, run, stages = self._config, self._run, self._stages
+        self._check_ahead()
+        if stages & {"sample", "grade"}:
+            asyncio.run(self._sample_and_grade())
+        if "filter" in stages:
+            rollouts = stored(run, self._rooms("train"), "train")
+            build_dataset(
+                config.filter, run, [each for each, _ in rollouts], current_grades(run, config.judge, rollouts)
+            )
+        if "train" in stages:
+            train(config.train, config.root, run)
+        if stages & {"eval", "report"}:
+            arms = arms_of(config, run, self._rooms("eval"))
+            if "eval" in stages:
+                asyncio.run(self._evaluate(arms))
+            self._report(arms)
+
+    def _check_ahead(self) -> None:
+        """Find now what would otherwise stop a later stage, after hours of sampling."""
+        config, stages = self._config, self._stages
+        if "eval" in stages:
+            self._check_judge(config.eval_judge, self._rooms("eval"))
+        if stages & {"sample", "grade"}:
+            self._check_judge(config.judge, self._rooms("train"))
+        if stages & {"rooms", "sample", "train", "eval"}:
+            splits: tuple[Split, ...] = ("train", "eval")
+            sides = [self._rooms(split) for split in splits if is_configured(config.rooms, split)]
+            if len(sides) == 2:
+                check_held_out(*sides)
+        if {"sample", "train"} <= stages and config.root.engine == "openai":
+            raise RootstillError(
+                "the openai engine yields no token ids to train on; set root.engine to vllm or transformers"
+            )
+
+    @staticmethod
+    def _check_judge(judge: JudgeConfig, rooms: Sequence[Room]) -> None:
+        for room in rooms if judge.kind == "rules" else ():
+            checks_of(room)
+
+    def _judges_ahead(self) -> list[RoleConfig]:
+        wanted = {"grade": self._config.judge, "eval": self._config.eval_judge}
+        return [judge for stage, judge in wanted.items() if stage in self._stages]
+
+    async def _sample_and_grade(self) -> None:
+        config, run, rooms = self._config, self._run, self._rooms("train")
+        async with aclosing(EnginePool(config, later=self._judges_ahead())) as pool:
+            if "sample" in self._stages:
+                arm = Arm("base", config.root.temperature)
+                await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
+            if "grade" in self._stages:
+                if not (rollouts := stored(run, rooms, "train")):
+                    raise RootstillError(f"{run.path} has no rollouts of these training rooms; run `sample` first")
+                await grade(run, pool, config.judge, rollouts)
+
+    async def _evaluate(self, arms: Sequence[Arm]) -> None:
+        config, run, rooms = self._config, self._run, self._rooms("eval")
+        async with aclosing(EnginePool(config, later=[config.eval_judge])) as pool:
+            await sample(config, run, pool, plan(rooms, "eval", arms, config.eval.per_room))
+            wanted = [pair for pair in stored(run, rooms, "eval") if any(arm.made(pair[0]) for arm in arms)]
+            await grade(run, pool, config.eval_judge, wanted)
+
+    def _report(self, arms: Sequence[Arm]) -> None:
+        rollouts = stored(self._run, self._rooms("eval"), "eval")
+        grades = current_grades(self._run, self._config.eval_judge, rollouts)
+        report = build_report(arms, [rollout for rollout, _ in rollouts], grades)
+        write_json(self._run.report, report)
+        console = Console()
+        (console if console.is_terminal else Console(width=130)).print(report_table(report))
+        note(f"report: {self._run.report}")

@@ -1,0 +1,92 @@
+"""`rootstill rooms`: making rooms and looking into them."""
+
+import difflib
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rootstill.cli.output import print_json, print_rows, print_text
+from rootstill.core.errors import RootstillError
+from rootstill.core.progress import note
+from rootstill.core.records import Split
+from rootstill.rooms import build_cuad_rooms, generate_rooms, load_rooms
+from rootstill.rooms.generator import Preset
+
+app = typer.Typer(help="Make rooms and look into them.")
+
+Count = Annotated[int, typer.Option(help="How many rooms.")]
+Docs = Annotated[str, typer.Option(metavar="MIN:MAX", help="Documents in the smallest and the largest room.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
+Side = Annotated[Split, typer.Option(help="Rooms for `eval` share nothing with rooms for `train`.")]
+
+
+def _sizes(docs: str) -> tuple[int, int]:
+    low, _, high = docs.partition(":")
+    if not (low.isdecimal() and (high or low).isdecimal()):
+        raise RootstillError(f"--docs {docs} is not MIN:MAX; write it as in --docs 20:200")
+    return int(low), int(high or low)
+
+
+@app.command()
+def generate(
+    out: Path,
+    count: Count = 8,
+    docs: Docs = "20:200",
+    seed: Seed = 0,
+    split: Side = "train",
+    preset: Annotated[Preset, typer.Option(help="`mini` is for very small models.")] = "default",
+) -> None:
+    """Generate rooms with planted findings and their rubric."""
+    generate_rooms(out, count, _sizes(docs), seed=seed, split=split, preset=preset)
+    note(f"rooms: wrote {count} to {out}")
+
+
+@app.command()
+def cuad(
+    cuad_dir: Path,
+    out: Path,
+    count: Count = 8,
+    docs: Docs = "10:50",
+    seed: Seed = 0,
+    split: Side = "train",
+    max_chars: Annotated[
+        int | None, typer.Option(min=300, help="Replace longer contracts by labelled excerpts.")
+    ] = None,
+) -> None:
+    """Make rooms of CUAD's real contracts, with criteria from its lawyers' labels."""
+    build_cuad_rooms(cuad_dir, out, count, _sizes(docs), seed=seed, split=split, max_chars=max_chars)
+    note(f"rooms: wrote {count} to {out}, from the {split} side of the contracts")
+
+
+@app.command()
+def inspect(path: Path, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Count each room's documents, tokens and criteria, and list the files that could not be read."""
+    rooms = load_rooms(path)
+    headings = ("room", "documents", "tokens", "criteria", "unreadable")
+    rows = [
+        (room.name, len(room.store.documents), room.store.tokens, len(room.task.criteria), room.store.unreadable)
+        for room in rooms
+    ]
+    if as_json:
+        print_json([dict(zip(headings, row, strict=True)) for row in rows])
+        return
+    print_rows(headings, [(*row[:-1], len(row[-1])) for row in rows])
+    for room in rooms:
+        for name, reason in room.store.unreadable.items():
+            print_text(f"{room.name}: cannot read {name}: {reason}")
+
+
+@app.command()
+def cat(task_dir: Path, doc: str) -> None:
+    """Print a document as the models will see it. DOC is its path below documents/."""
+    room, *others = load_rooms(task_dir)
+    if others:
+        raise RootstillError(f"{task_dir} holds {len(others) + 1} rooms; name one, such as {room.folder}")
+    if (doc := unicodedata.normalize("NFC", doc)) in room.store.unreadable:
+        raise RootstillError(f"cannot read {doc}: {room.store.unreadable[doc]}")
+    if doc not in room.store.documents:
+        nearest = difflib.get_close_matches(doc, room.store.documents, n=1, cutoff=0)
+        raise RootstillError(f"the room has no document {doc}" + "".join(f"; did you mean {name}?" for name in nearest))
+    print_text(room.store.text(doc), end="")

@@ -1,0 +1,46 @@
+"""The rooms that a config names or asks to be built."""
+
+from pathlib import Path
+
+from rootstill.core.config import BuildConfig, RoomsConfig
+from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
+from rootstill.core.progress import note
+from rootstill.core.records import Split
+from rootstill.core.run_folder import RunFolder
+from rootstill.rooms import Room, build_cuad_rooms, generate_rooms, load_rooms
+
+
+def is_configured(config: RoomsConfig, split: Split) -> bool:
+    return bool(getattr(config, split) or config.build)
+
+
+def rooms_of(config: RoomsConfig, run: RunFolder, split: Split) -> list[Room]:
+    if not is_configured(config, split):
+        raise RootstillError(f"the config has no {split} rooms; set rooms.{split} to a folder of tasks")
+    rooms = load_rooms(getattr(config, split) or _built(config.build or BuildConfig(), run, split), run.store)
+    for room in rooms:
+        if not room.store.chars:
+            raise RootstillError(f"the room {room.folder} has no readable text; see why with `rootstill rooms inspect`")
+    tokens = sum(room.store.tokens for room in rooms)
+    note(f"rooms: {len(rooms)} for {split}, about {tokens:,} tokens")
+    if unreadable := sum(len(room.store.unreadable) for room in rooms):
+        note(f"rooms: {unreadable:,} of their files cannot be read; `rootstill rooms inspect` lists them")
+    return rooms
+
+
+def _built(build: BuildConfig, run: RunFolder, split: Split) -> Path:
+    count, docs = build.train_rooms if split == "train" else build.eval_rooms, (build.min_docs, build.max_docs)
+    recipe = digest(count, build.model_dump(exclude={"cuad_dir", "train_rooms", "eval_rooms"}, exclude_defaults=True))
+    out = run.path / "rooms" / f"{split}-{recipe[:8]}"
+    if out.exists():
+        return out
+    if run.rollouts(split):
+        raise RootstillError(
+            f"{run.path} holds rollouts of other {split} rooms; restore rooms.build, or set a new run_dir"
+        )
+    if build.kind == "cuad":
+        build_cuad_rooms(build.cuad_dir, out, count, docs, seed=build.seed, split=split, max_chars=build.max_chars)
+    else:
+        generate_rooms(out, count, docs, seed=build.seed, split=split, preset=build.preset)
+    return out

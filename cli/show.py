@@ -1,0 +1,72 @@
+"""`rootstill show`: a run's rollouts, or one of them in full."""
+
+import difflib
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rootstill.cli.output import print_json, print_rows, print_text
+from rootstill.core import Rollout, RootstillError, RunFolder
+
+
+def show(
+    run_dir: Path,
+    rollout_id: Annotated[str | None, typer.Argument()] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List a run's rollouts, or show one with its conversation, memo and verdicts."""
+    run = RunFolder.open(run_dir)
+    rollouts = {rollout.id: rollout for rollout in run.rollouts()}
+    if rollout_id is None:
+        summaries = [_summary(run, rollout) for rollout in rollouts.values()]
+        (print_json if as_json else _print_list)(summaries)
+    elif rollout_id in rollouts:
+        (print_json if as_json else _print_one)(_details(run, rollouts[rollout_id]))
+    else:
+        hint = "".join(f"; did you mean {name}?" for name in difflib.get_close_matches(rollout_id, rollouts, n=1))
+        raise RootstillError(f"{run_dir} has no rollout {rollout_id}{hint or '; leave the id out to list them'}")
+
+
+def _summary(run: RunFolder, rollout: Rollout) -> dict[str, Any]:
+    grade = run.grade(rollout.id)
+    return rollout.model_dump(mode="json") | {
+        "judge": grade and grade.judge,
+        "score": grade and grade.score,
+        "score_bounds": grade.bounds if grade else (0.0, 1.0),
+    }
+
+
+def _details(run: RunFolder, rollout: Rollout) -> dict[str, Any]:
+    grade = run.grade(rollout.id)
+    return _summary(run, rollout) | {
+        "memo": run.memo(rollout.id),
+        "messages": run.trajectory(rollout.id).messages,
+        "verdicts": [verdict.model_dump() for verdict in grade.verdicts] if grade else [],
+    }
+
+
+def _print_list(summaries: list[dict[str, Any]]) -> None:
+    def row(each: dict[str, Any]) -> tuple[object, ...]:
+        score = "-" if each["score"] is None else f"{each['score']:.1%}"
+        counts = (each["turns"], each["subagent_calls"], each["subagent_failures"])
+        return each["id"], each["status"], *counts, f"{each['coverage']:.1%}", score
+
+    print_rows(("id", "status", "turns", "calls", "failed", "coverage", "score"), map(row, summaries))
+
+
+def _print_one(details: dict[str, Any]) -> None:
+    _print_list([details])
+    if details["error"]:
+        print_text(f"\n--- error\n{details['error']}")
+    for message in details["messages"]:
+        reasoning = [f"(reasoning) {message['reasoning_content']}"] if "reasoning_content" in message else []
+        code = [
+            json.loads(call["function"]["arguments"], strict=False)["code"] for call in message.get("tool_calls", ())
+        ]
+        print_text("\n".join(filter(None, [f"\n--- {message['role']}", *reasoning, message["content"], *code])))
+    print_text(f"\n--- memo\n{details['memo']}\n--- verdicts")
+    for verdict in details["verdicts"]:
+        mark = {True: "pass", False: "fail", None: "ungraded"}[verdict["passed"]]
+        print_text(f"{verdict['criterion']} {mark}: {verdict['reasoning']}")

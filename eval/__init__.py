@@ -1,0 +1,1 @@
+"""Arms, metrics, statistics and the report."""

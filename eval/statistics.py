@@ -1,0 +1,41 @@
+"""95% intervals that resample rooms, since the rollouts of one room are not independent."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+RESAMPLES = 10_000
+Floats = NDArray[np.float64]
+Estimate = dict[str, float | None]
+
+
+def mean(values: Floats) -> Floats:
+    return np.asarray(values.mean(axis=-1))
+
+
+def pearson(x: Floats, y: Floats) -> Floats:
+    """Along the last axis. NaN where either side is constant."""
+    varies = (np.ptp(x, axis=-1) > 0) & (np.ptp(y, axis=-1) > 0)
+    x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean(axis=-1, keepdims=True)
+    scale = np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1))
+    return np.asarray(np.clip((x * y).sum(axis=-1) / np.where(varies, scale, np.nan), -1, 1))
+
+
+def estimate(statistic: Callable[..., Floats], *columns: Floats) -> Estimate:
+    """`statistic(*columns)` and its interval, where each column has one value per room.
+
+    The percentile bootstrap is too narrow for few rooms, so its tails are moved out as far as Student's t would move
+    them (the expanded percentile interval).
+    """
+    rooms = len(columns[0])
+    if not rooms or math.isnan(value := float(statistic(*columns))):
+        return {"value": None, "low": None, "high": None}
+    if rooms < 2:
+        return {"value": value, "low": None, "high": None}
+    picks = np.random.default_rng(0).integers(rooms, size=(RESAMPLES, rooms))
+    tail = special.ndtr(math.sqrt(rooms / (rooms - 1)) * special.stdtrit(rooms - 1, 0.025))
+    low, high = np.nanquantile(statistic(*(column[picks] for column in columns)), [tail, 1 - tail])
+    return {"value": value, "low": min(value, float(low)), "high": max(value, float(high))}

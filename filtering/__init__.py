@@ -1,0 +1,1 @@
+"""Acceptance rules, and the dataset of accepted trajectories."""

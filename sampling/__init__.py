@@ -1,0 +1,1 @@
+"""Many episodes: which to run, and running those that are missing."""

@@ -1,0 +1,1 @@
+"""The trainer: a LoRA adapter on the root's own accepted tokens."""
