@@ -1,0 +1,53 @@
+"""Prints docs/config.md from the fields of the config. `make docs` runs it."""
+
+import json
+from typing import Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from rootstill.core.config import JudgeConfig, RoleConfig, SubagentConfig
+from rootstill.core.config_loading import config_fields
+
+INTRODUCTION = """\
+# Config
+
+<!-- Generated from core/config.py by `make docs`. -->
+
+`CONFIG` is a YAML file or the name of a shipped config: `demo`, `cuad-cpu` or `gpu-1`.
+
+```yaml
+extends: gpu-1                  # a shipped name, or a path relative to this file
+run_dir: runs/deals             # other paths are relative to the working folder
+rooms: {train: data/train, eval: "${DEALS:-data}/eval"}   # ${NAME} and ${NAME:-default} read the environment
+```
+
+Overrides come last, and their values are YAML: `make all CONFIG=deals.yaml SET="sampling.per_room=16"`. An unknown or
+repeated key is an error.
+
+## Roles
+
+`root`, `subagent`, `judge` and `eval.judge` take these keys. A role that names no `model` uses the root's model,
+engine and server, and by default its `context_tokens`.
+"""
+ROLES = ("root.", "subagent.", "judge.", "eval.judge.")
+
+
+def default(field: FieldInfo) -> str:
+    return "required" if field.is_required() else f"`{json.dumps(field.default, default=str)}`"
+
+
+def meaning(field: FieldInfo) -> str:
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    return f"{field.description}" + (f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else "")
+
+
+print(INTRODUCTION)
+print("| Key | Root | Sub-agent | Judge | Meaning |\n|---|---|---|---|---|")
+for name, field in JudgeConfig.model_fields.items():
+    roles = [role.model_fields.get(name) for role in (RoleConfig, SubagentConfig, JudgeConfig)]
+    defaults = " | ".join(default(each) if each else "" for each in roles)
+    print(f"| `{name}` | {defaults} | {meaning(roles[0] or field)} |")
+print("\n## Other keys\n\n| Key | Default | Meaning |\n|---|---|---|")
+for key, field in config_fields():
+    if field.description and not key.startswith(ROLES):
+        print(f"| `{key}` | {default(field)} | {meaning(field)} |")

@@ -1,0 +1,68 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rootstill.core import RootstillError, load_config
+from rootstill.core.config_loading import SHIPPED
+from rootstill.harness.prompts import load_prompt
+from rootstill.rooms.kinds import KINDS
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
+def test_every_shipped_config_loads(name):
+    config = load_config(name)
+    assert config.run_dir == Path("runs", name)
+    assert config.subagent.model == config.root.model and config.subagent.thinking is False
+    assert load_prompt(config.harness.prompt)[-1][0] == "user"
+
+
+def test_parents_overrides_and_variables_apply_in_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLACE", "elsewhere")
+    (tmp_path / "a.yaml").write_text("extends: demo\nsampling: {seed: 1, per_room: 3}\nrun_dir: ${PLACE}/${UNSET:-x}")
+    (tmp_path / "b.yaml").write_text("extends: a.yaml\nsampling: {seed: 2}\ntrain: {learning_rate: 1e-3}")
+    config = load_config(tmp_path / "b.yaml", ["sampling.per_room=4", "eval.judge.kind=llm"])
+    assert (config.sampling.seed, config.sampling.per_room, config.train.learning_rate) == (2, 4, 0.001)
+    assert (config.run_dir, config.judge.kind, config.eval_judge.model) == (
+        Path("elsewhere/x"),
+        "rules",
+        config.root.model,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sampling: {per_rom: 1}", r"unknown key sampling\.per_rom; did you mean sampling\.per_room\?"),
+        ("min_score: 1", r"did you mean filter\.min_score\?"),
+        ("sampling.seed: 1", "written with dots"),
+        ("filter: {min_score: 50}", r"filter\.min_score: .*less than or equal to 1"),
+        ("sampling: {seed: 1}\nsampling: {per_room: 2}", "line 3.*sampling appears twice"),
+        ("root:\n\tmodel: x", "line 3: not valid YAML"),
+        ("root: {engine: openai}", "root: the openai engine needs a `url`"),
+        ("root: {engine: vllm, url: 'localhost:8000'}", "must start with http"),
+        ("run_dir: ${NOT_SET_ANYWHERE}", "NOT_SET_ANYWHERE"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_text(f"extends: demo\n{text}")
+    with pytest.raises(RootstillError, match=message):
+        load_config(tmp_path / "c.yaml")
+
+
+def test_a_config_that_extends_itself_is_refused(tmp_path):
+    (tmp_path / "c.yaml").write_text("extends: c.yaml")
+    with pytest.raises(RootstillError, match="extends itself"):
+        load_config(tmp_path / "c.yaml")
+
+
+def test_the_docs_have_every_key_and_every_synonym():
+    generated = subprocess.run(
+        [sys.executable, DOCS / "config_reference.py"], capture_output=True, text=True, check=True
+    )
+    assert generated.stdout == (DOCS / "config.md").read_text(), "run `make docs`"
+    grading = (DOCS / "grading.md").read_text()
+    assert all(f"| {kind.name} | {', '.join(kind.synonyms)} |" in grading for kind in KINDS.values())

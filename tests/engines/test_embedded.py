@@ -1,0 +1,67 @@
+import asyncio
+import random
+from contextlib import aclosing
+
+import pytest
+import torch
+from making import random_adapter
+
+from rootstill.core.config import RoleConfig
+from rootstill.core.errors import EngineError
+from rootstill.engines import decoding
+from rootstill.engines.embedded import EmbeddedEngine
+from rootstill.engines.types import Decoding
+from rootstill.engines.weights import load_model
+
+
+def generate(role, requests):
+    async def run():
+        async with aclosing(EmbeddedEngine(load_model(role, torch.device("cpu")))) as engine:
+            return await asyncio.gather(*(engine.generate(*request) for request in requests))
+
+    return asyncio.run(run())
+
+
+@torch.no_grad()
+def plain_logprobs(model, prompt, ids):
+    logits = model(input_ids=torch.tensor([[*prompt, *ids]])).logits[0, len(prompt) - 1 : -1]
+    return logits.log_softmax(-1)[range(len(ids)), ids].tolist()
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen3_5"])
+def test_a_mixed_batch_gives_each_row_what_it_gets_alone(tiny_models, tmp_path, monkeypatch, architecture):
+    monkeypatch.setattr(decoding, "PREFILL_TOKENS", 16)
+    monkeypatch.setattr(decoding, "SPARE_TOKENS", 3)
+    role, rng = RoleConfig(model=tiny_models[architecture]), random.Random(0)
+    adapter, adapted = random_adapter(role, tmp_path / "adapter")
+    prompts = [[7] * 20 + rng.choices(range(200), k=length) for length in (0, 3, 30)] * 2
+    stops = frozenset(range(10))
+    requests = [
+        (prompt, Decoding(5 + 3 * seed, 0.7, 0.9, seed, stops, weights))
+        for weights in (adapter, None)
+        for seed, prompt in enumerate(prompts)
+    ]
+    samples = generate(role, requests)
+    base = load_model(role, torch.device("cpu"))
+    for (prompt, settings), sample in zip(requests, samples, strict=True):
+        expected = plain_logprobs(adapted if settings.adapter else base, prompt, sample.ids)
+        assert sample.logprobs == pytest.approx(expected, abs=1e-4)  # Before temperature and top-p.
+        assert (sample.stop == "stop") == (sample.ids[-1] in stops)
+    assert generate(role, requests[4:5])[0].ids == samples[4].ids != samples[1].ids
+
+
+def test_sampling_follows_the_models_distribution_and_not_its_generation_config(tiny_models):
+    model = load_model(RoleConfig(model=tiny_models["llama"]), torch.device("cpu"))
+    model.generation_config.top_k = 1
+    settings = [Decoding(1, 0.5, 1.0, seed, frozenset()) for seed in range(3000)]
+    (samples,) = decoding.decode(model, [(1, 2, 3)] * len(settings), settings)
+    seen = torch.bincount(
+        torch.tensor([sample.ids[0] for sample in samples.values()]), minlength=model.config.vocab_size
+    )
+    expected = (model(torch.tensor([[1, 2, 3]])).logits[0, -1] / 0.5).softmax(-1)
+    assert (seen / len(settings) - expected).abs().max() < 0.03 and expected.max() < 0.6
+
+
+def test_a_failing_model_fails_its_callers(tiny_models):
+    with pytest.raises(EngineError, match="embedded model failed"):
+        generate(RoleConfig(model=tiny_models["llama"]), [([10**6], Decoding(1, 0, 1, 0, frozenset()))])

@@ -1,0 +1,54 @@
+"""Making rooms, records and adapters for tests."""
+
+import json
+import random
+
+from rootstill.core.records import Grade, Policy, Rollout, Usage, Verdict
+
+
+def write_task(folder, documents, **fields):
+    criteria = [{"id": "C-001", "title": "Fee", "match_criteria": "PASS if the report states the secret fee."}]
+    task = {"title": "Deal", "instructions": "Review the room.", "criteria": criteria} | fields
+    (folder / "documents").mkdir(parents=True)
+    (folder / "task.json").write_text(json.dumps(task))
+    for name, text in documents.items():
+        (path := folder / "documents" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder
+
+
+def prose(seed, words):
+    """Distinct text, with the characters that escaping changes."""
+    rng = random.Random(seed)
+    ends = [" "] * 12 + ["\n", ', "', "'s ", " é ", "\t"]
+    return "".join("".join(rng.choices("abcdefghiklmnoprstu", k=6)) + rng.choice(ends) for _ in range(words))
+
+
+def rollout(room="a", index=0, arm="base", **fields):
+    plain = {"status": "finished", "turns": 1, "subagent_calls": 1, "subagent_failures": 0, "subagent_cut_off": 0}
+    plain |= {"coverage": 1.0, "doc_coverage": 1.0, "root_usage": Usage(), "subagent_usage": Usage(), "seconds": 1}
+    plain |= {"room_digest": room, "room_tokens": 100, "split": "train", "seed": 0, "policy": Policy(model="m")}
+    return Rollout(id=f"train-{arm}-{room}-{index}", room=room, index=index, arm=arm, **plain | fields)
+
+
+def grade(*marks):
+    verdicts = [Verdict(criterion=str(number), passed=mark, reasoning="") for number, mark in enumerate(marks)]
+    return Grade(judge="rules", key="", verdicts=verdicts)
+
+
+def random_adapter(role, folder):
+    """An adapter that moves the logprobs, and the model that holds it."""
+    import torch
+
+    from rootstill.core.config import TrainConfig
+    from rootstill.engines.adapters import open_adapter
+    from rootstill.engines.weights import load_model
+    from rootstill.sft.model import add_adapter
+
+    torch.manual_seed(0)
+    model = add_adapter(load_model(role, torch.device("cpu")), TrainConfig(lora_rank=4, lora_alpha=8)).eval()
+    for name, weight in model.named_parameters():
+        if "lora_B" in name:
+            torch.nn.init.normal_(weight, std=0.01)
+    model.save_pretrained(folder, save_embedding_layers=False)
+    return open_adapter(folder), model
