@@ -25,6 +25,7 @@ class Coverage:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._probes: Probes | None = None
+        self._found: set[int] = set()
         self._seen: dict[str, set[tuple[int, int]]] = defaultdict(set)
 
     def add_span(self, span: Span) -> None:
@@ -33,11 +34,15 @@ class Coverage:
     async def add_text(self, text: str) -> None:
         """Count whatever of the room `text` holds. Call it only once a model has received `text`."""
         self._probes = self._probes or await _probes_of(self._store)
-        for span in self._probes.seen_in(text):
+        found, whole = self._probes.look_in(text)
+        self._found.update(found)
+        for span in whole:
             self.add_span(span)
 
     def shares(self) -> tuple[float, float]:
         """Of the room's bytes, and of its documents. Identical copies are read together; empty ones do not count."""
+        for span in self._probes.spans(self._found) if self._probes else ():
+            self.add_span(span)
         read = {digest: _union(spans) for digest, spans in self._seen.items()}
         documents = [document for document in self._store.documents.values() if document.size]
         amounts = [read.get(document.digest, 0) for document in documents]

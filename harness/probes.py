@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,8 @@ from rootstill.rooms.store import Store
 PROBE_BYTES = 32
 MOST_PROBES = 400_000
 SMALLEST_STRETCH = 64
+SHORT_BOILERPLATE = 4
+"""In stretches."""
 DENSE_CHARS = 2_000_000
 """In a smaller room a probe may start anywhere. In a larger one, at one place in 16, chosen by the text there."""
 
@@ -47,12 +49,16 @@ def _anchors(data: bytes, sparse: bool) -> tuple[NDArray[np.intp], NDArray[np.ui
 
 
 class Probes:
-    """Each document is cut into stretches, and one probe, drawn from within it by its hash, stands for each."""
+    """Each document is cut into stretches, and one probe, drawn from within it by its hash, stands for each.
+
+    A stretch of boilerplate has no probe of its own. A short one goes with the stretch before it. A long one gets
+    probes that other documents share, which count for a document only once one of its own has been seen.
+    """
 
     def __init__(self, store: Store) -> None:
         self._sparse = store.chars > DENSE_CHARS
         self._spans: list[Span] = []
-        self._whole: dict[Span, bytes] = {}  # Documents with no span of their own are searched for whole.
+        self._whole: dict[Span, bytes] = {}  # Documents with no probe of their own are searched for whole.
         paths = list({document.digest: path for path, document in store.documents.items()}.values())
         every = np.concatenate([_anchors(squeeze(store.text(path)), self._sparse)[1] for path in paths])
         every.sort()
@@ -60,30 +66,36 @@ class Probes:
         del every
         stretch = max(SMALLEST_STRETCH, store.chars // MOST_PROBES)
         hashes = np.concatenate([self._choose(store, path, repeated, stretch) for path in paths])
-        self._order = hashes.argsort()
-        self._hashes = hashes[self._order]
+        self._hashes, self._probe_of_span = np.unique(hashes, return_inverse=True)
+        self._is_own = _find(repeated, hashes) < 0
 
     def _choose(self, store: Store, path: str, repeated: NDArray[np.uint64], stretch: int) -> NDArray[np.uint64]:
         document, data = store.documents[path], squeeze(store.text(path))
         places, hashes = _anchors(data, self._sparse)
-        unique = _find(repeated, hashes) < 0
-        places, hashes = places[unique], hashes[unique]
-        if not len(places):
+        if (shared := _find(repeated, hashes) >= 0).all():
             if data:
                 self._whole[document.digest, 0, document.size] = data
-            return hashes
-        by_hash = hashes.argsort()
-        stretches, first = np.unique(places[by_hash] // stretch, return_index=True)
-        # Boilerplate has no probe, and goes with the stretch before it.
-        edges = [0, *(stretches[1:] * stretch * document.size // len(data)).tolist(), document.size]
+            return hashes[:0]
+        preferred = np.lexsort((hashes, shared))
+        stretches, first = np.unique(places[preferred] // stretch, return_index=True)
+        chosen = preferred[first]
+        last_own = np.maximum.accumulate(np.where(shared[chosen], -SHORT_BOILERPLATE - 1, stretches))
+        kept = ~shared[chosen] | (stretches - last_own > SHORT_BOILERPLATE)
+        edges = [0, *(stretches[kept][1:] * stretch * document.size // len(data)).tolist(), document.size]
         self._spans += [(document.digest, start, end) for start, end in pairwise(edges)]
-        return hashes[by_hash[first]]
+        return hashes[chosen[kept]]
 
-    def seen_in(self, text: str) -> Iterator[Span]:
+    def look_in(self, text: str) -> tuple[list[int], list[Span]]:
+        """The probes that `text` holds, and the documents without one that it holds whole."""
         data = squeeze(text)
         found = _find(self._hashes, _anchors(data, self._sparse)[1])
-        yield from (self._spans[index] for index in self._order[found[found >= 0]])
-        yield from (span for span, whole in self._whole.items() if whole in data)
+        return found[found >= 0].tolist(), [span for span, whole in self._whole.items() if whole in data]
+
+    def spans(self, probes: Collection[int]) -> list[Span]:
+        """What has been read, given all the probes seen."""
+        seen = np.flatnonzero(np.isin(self._probe_of_span, list(probes)))
+        identified = {self._spans[index][0] for index in seen[self._is_own[seen]]}
+        return [self._spans[index] for index in seen if self._spans[index][0] in identified]
 
 
 def _find(ordered: NDArray[np.uint64], values: NDArray[np.uint64]) -> NDArray[np.intp]:

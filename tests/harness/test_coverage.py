@@ -55,3 +55,10 @@ def test_parts_tile_a_document_and_keep_characters_whole(seed):
     parts = [data[start:end] for start, end in split(data, limit)]
     assert "".join(part.decode() for part in parts) == text
     assert all(0 < len(part) <= limit for part in parts)
+
+
+@pytest.mark.parametrize(("length", "expected"), [(200, 0.05), (10**6, 1)])
+def test_the_header_of_a_form_does_not_cover_its_body(tmp_path, length, expected):
+    documents = {f"{n}.txt": prose(n, 10) + prose("form", 1500) for n in range(5)}
+    prompts = [text[:length][start : start + 3000] for text in documents.values() for start in range(0, 12000, 3000)]
+    assert shares(tmp_path, documents, prompts)[0] == pytest.approx(expected, abs=0.03)
