@@ -21,7 +21,8 @@ class Claims:
         named = "|".join(f"(?P<{kind}>{spellings(kind)})" for kind in kinds) or "(?!)"
         self._mention = re.compile(rf"(?<![^\W_])(?<!non-)(?:{named})(?:e?s)?(?![^\W_])")
         self._denied_before = re.compile(
-            r"\b(?:no|not|neither|nor|without|free of|(?:not|n't) (?:contain|include|have|find|impose|grant))"
+            r"\b(?:no|not|neither|nor|without|free of|(?:looked|searched|checked|screened) for|"
+            r"(?:not|n't) (?:contain|include|have|find|impose|grant))"
             rf"(?:[ ,/*]+(?:{_FILLER}|{plain}))*[ ,/*]+$"
         )
         self._denied_after = re.compile(

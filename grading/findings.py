@@ -12,6 +12,7 @@ _BLOCKS = [
     re.compile(r"^(?=[-*+•] )", re.M),  # bullets, each with the lines indented below it
     re.compile(r"(?<=\n)"),  # lines
     re.compile(r"(?<=[.;!?] )"),  # sentences
+    re.compile(r"(?<=[^\ue001], )(?=\ue000[0-9]+\ue001\W?\W?[:(])"),  # "a.txt: one thing, b.txt: another"
 ]
 _LABEL = re.compile(r"(\*\*[^\n]*\*\*|[^\n]*:)")
 

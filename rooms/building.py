@@ -58,20 +58,28 @@ def _write_room(folder: Path, draft: Draft) -> None:
         path = folder / "documents" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    criteria = [_criterion(number, check) for number, check in enumerate(draft.checks, 1)]
+    criteria = [_criterion(number, check, draft) for number, check in enumerate(draft.checks, 1)]
     task = Task(title=draft.title, instructions=draft.instructions, criteria=tuple(criteria), rootstill=draft.built)
     lab_fields = {"work_type": "review", "deliverables": {DELIVERABLE: DELIVERABLE}}
     write_json(folder / TASK_FILE, lab_fields | task.model_dump(mode="json", exclude_none=True))
 
 
-def _criterion(number: int, check: Check) -> Criterion:
+def _criterion(number: int, check: Check, draft: Draft) -> Criterion:
     """LAB's fields say in words what the check says, so that either judge can grade the room."""
     subject = KINDS[check.kind].name if check.kind else "an amount at stake"
     facts = [f"${amount:,}" for amount in check.amounts] + [f"{day:%B} {day.day}, {day.year}" for day in check.dates]
     stating = f", and states {' and '.join(facts)}" if facts else ""
+    failing = "FAIL otherwise."
+    if check.kind:
+        kinds = sum(other.document == check.document for other in draft.checks)
+        most = (len(draft.documents) + sum(other.kind == check.kind for other in draft.checks)) // 2
+        failing += (
+            f" FAIL too if the report is guessing: if the kinds of finding that it claims for this document number "
+            f"more than {kinds}, or the documents for which it claims this kind number more than {most}."
+        )
     return Criterion(
         id=f"C-{number:03d}",
         title=f"{subject.capitalize()} in {Path(check.document).name}",
-        match_criteria=f"PASS if the report identifies {subject} in {check.document}{stating}. FAIL otherwise.",
+        match_criteria=f"PASS if the report identifies {subject} in {check.document}{stating}. {failing}",
         check=check,
     )

@@ -122,6 +122,8 @@ def small(tmp_path):
         ("x/a-1.txt\n- exclusivity: $1.2m, 2027-03-04\n- Non-compete: none", "Found"),
         ("x/a-1.txt has exclusivity ($1.2m, 2027-03-04). b-2.txt has a non-compete.", "Found"),
         ("x/a-1.txt: exclusivity, $1.2m, 2027-03-04, and a non-compete", "falsely accused"),
+        ("x/a-1.txt: exclusivity $1.2m 2027-03-04, b-2.txt: non-compete", "Found"),
+        ("x/a-1.txt: exclusivity $1.2m 2027-03-04\n\nWe looked for change of control and found none.", "Found"),
         ("x/a-1.txt: no exclusivity, $1.2m, 2027-03-04", "No finding claims"),
         ("x/a-1.txt: non-exclusive rights, $1.2m, 2027-03-04", "No finding claims"),
         ("x/a-1.txt: exclusivity, $11.2m, 2027-03-04", "figures"),
