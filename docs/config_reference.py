@@ -26,8 +26,9 @@ repeated key is an error.
 
 ## Roles
 
-`root`, `subagent`, `judge` and `eval.judge` take these keys. A role that names no `model` uses the root's model,
-engine and server, and by default its `context_tokens`.
+`root`, `subagent`, `judge` and `eval.judge` take these keys. A role that names no `engine` or `url` uses the root's.
+One that names no `model` uses the root's, and by default its `context_tokens`. Roles that share a vLLM server share the
+root's `timeout_s` and `retries`.
 """
 ROLES = ("root.", "subagent.", "judge.", "eval.judge.")
 
