@@ -44,6 +44,7 @@ rooms.app.command("build", help="Build and check the rooms of a config.")(_stage
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it for jobs in the background.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Stop as cleanly as on Ctrl-C.
     try:
         code = app(args=sys.argv[1:] or ["--help"], standalone_mode=False)

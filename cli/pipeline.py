@@ -3,7 +3,6 @@
 import asyncio
 import functools
 from collections.abc import Sequence
-from contextlib import aclosing
 
 from rich.console import Console
 
@@ -12,7 +11,7 @@ from rootstill.core.config import Config, JudgeConfig, RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
 from rootstill.core.progress import note
-from rootstill.core.records import Split
+from rootstill.core.records import Rollout, Split
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.eval.arms import arms_of
@@ -41,6 +40,7 @@ class _Pipeline:
     def __init__(self, config: Config, run: RunFolder, stages: set[str]) -> None:
         self._config, self._run, self._stages = config, run, stages
         self._rooms = functools.cache(functools.partial(rooms_of, config.rooms, run))
+        self._error: RootstillError | None = None
 
     def run(self) -> None:
         config, run, stages = self._config, self._run, self._stages
@@ -53,12 +53,14 @@ class _Pipeline:
                 config.filter, run, [each for each, _ in rollouts], current_grades(run, config.judge, rollouts)
             )
         if "train" in stages:
-            train(config.train, config.root, run)
+            train(config.train, config.root, run, config.filter)
         if stages & {"eval", "report"}:
             arms = arms_of(config, run, self._rooms("eval"))
             if "eval" in stages:
                 asyncio.run(self._evaluate(arms))
             self._report(arms)
+        if self._error:
+            raise self._error
 
     def _check_ahead(self) -> None:
         """Find now what would otherwise stop a later stage, after hours of sampling."""
@@ -88,10 +90,10 @@ class _Pipeline:
 
     async def _sample_and_grade(self) -> None:
         config, run, rooms = self._config, self._run, self._rooms("train")
-        async with aclosing(EnginePool(config, later=self._judges_ahead())) as pool:
+        async with EnginePool(config, later=self._judges_ahead()) as pool:
             if "sample" in self._stages:
                 arm = Arm("base", config.root.temperature)
-                await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
+                self._error = await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
             if "grade" in self._stages:
                 if not (rollouts := stored(run, rooms, "train")):
                     raise RootstillError(f"{run.path} has no rollouts of these training rooms; run `sample` first")
@@ -99,14 +101,26 @@ class _Pipeline:
 
     async def _evaluate(self, arms: Sequence[Arm]) -> None:
         config, run, rooms = self._config, self._run, self._rooms("eval")
-        async with aclosing(EnginePool(config, later=[config.eval_judge])) as pool:
-            await sample(config, run, pool, plan(rooms, "eval", arms, config.eval.per_room))
-            wanted = [pair for pair in stored(run, rooms, "eval") if any(arm.made(pair[0]) for arm in arms)]
-            await grade(run, pool, config.eval_judge, wanted)
+        async with EnginePool(config, later=[config.eval_judge]) as pool:
+            self._error = (
+                await sample(config, run, pool, plan(rooms, "eval", arms, config.eval.per_room)) or self._error
+            )
+            await grade(run, pool, config.eval_judge, self._evaluated(arms))
+
+    def _evaluated(self, arms: Sequence[Arm]) -> list[tuple[Rollout, Room]]:
+        return [
+            pair for pair in stored(self._run, self._rooms("eval"), "eval") if any(arm.made(pair[0]) for arm in arms)
+        ]
 
     def _report(self, arms: Sequence[Arm]) -> None:
-        rollouts = stored(self._run, self._rooms("eval"), "eval")
+        rollouts = self._evaluated(arms)
         grades = current_grades(self._run, self._config.eval_judge, rollouts)
+        planned = {job.id for job in plan(self._rooms("eval"), "eval", arms, self._config.eval.per_room)}
+        if missing := planned - {*grades, *(rollout.id for rollout, _ in rollouts if rollout.status == "error")}:
+            raise RootstillError(
+                f"{len(missing)} of {len(planned)} held-out rollouts have not been run, or graded by this judge; "
+                "run `eval`, or give the overrides that it had"
+            )
         report = build_report(arms, [rollout for rollout, _ in rollouts], grades)
         write_json(self._run.report, report)
         console = Console()

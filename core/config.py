@@ -19,6 +19,11 @@ class Section(BaseModel):
         extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
+    def differences(self, stored: dict[str, Any], prefix: str) -> str:
+        """The stored settings that are not these, as overrides."""
+        own = self.model_dump(mode="json")
+        return " ".join(f"{prefix}.{key}={value}" for key, value in stored.items() if own.get(key) != value)
+
 
 class BuildConfig(Section):
     kind: Literal["generate", "cuad"] = "generate"
@@ -77,7 +82,7 @@ class RoleConfig(Section):
     """The chat template's `enable_thinking`. `null` leaves the model's own default."""
     concurrency: Count = 64
     """Requests in flight at once."""
-    timeout_s: Seconds = 1800
+    timeout_s: Seconds = 900
     """How long one HTTP request may take."""
     retries: Annotated[int, Field(ge=0)] = 5
     """Further attempts after a dropped connection, a time-out, a 429 or a 5xx."""
@@ -219,7 +224,8 @@ class EvalConfig(Section):
     """Another judge than the one that filtered, since a root can learn to please its judge."""
 
 
-_SAME_MODEL = ("engine", "model", "revision", "url", "served_name", "api_key_env", "dtype", "context_tokens")
+_SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
+_SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens")
 
 
 class Config(Section):
@@ -241,10 +247,16 @@ class Config(Section):
     def _roles_default_to_the_roots_model(cls, data: Any) -> Any:
         if not isinstance(data, dict) or not isinstance(data.get("root"), dict):
             return data
-        inherited = {key: value for key, value in data["root"].items() if key in _SAME_MODEL}
+        root = data["root"]
 
         def completed(role: Any) -> Any:
-            return inherited | role if isinstance(role, dict) and "model" not in role else role
+            if not isinstance(role, dict):
+                return role
+            same_engine = role.get("engine", root.get("engine")) == root.get("engine")
+            # A key goes only to the server that it was meant for.
+            server = _SAME_SERVER if role.get("url", root.get("url")) == root.get("url") else ("engine",)
+            keys = (*(server if same_engine else ()), *(() if "model" in role else _SAME_MODEL))
+            return {key: root[key] for key in keys if key in root} | role
 
         data = data | {name: completed(data.get(name) or {}) for name in ("subagent", "judge")}
         if isinstance(data.get("eval"), dict):

@@ -11,6 +11,10 @@ class EngineError(RootstillError):
     """A model could not be reached or failed. This is never scored as the root's failure."""
 
 
+class RequestRefused(EngineError):
+    """The server answered with an error that may be about this request alone: not overload, not a lost connection."""
+
+
 class PromptTooLong(RootstillError):
     """A prompt does not fit the model's context. Asking again cannot help."""
 

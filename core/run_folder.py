@@ -8,6 +8,7 @@ from typing import Any
 
 import filelock
 
+from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
 from rootstill.core.records import Grade, Rollout, Split, Stored, Trajectory
@@ -83,6 +84,16 @@ class RunFolder:
     def pinned(self, split: Split) -> dict[str, Any]:
         return Manifest.load(self._manifest).pinned.get(split, {})
 
+    def revision_of(self, role: RoleConfig) -> str | None:
+        """The role's own, or else the commit that this run first used, so that a model's updates cannot slip in."""
+        used = (
+            settings.get(f"{name}.revision")
+            for settings in Manifest.load(self._manifest).pinned.values()
+            for name in ("root", "subagent")
+            if settings.get(f"{name}.model") == role.model
+        )
+        return role.revision or next(filter(None, used), None)
+
     def pin(self, split: Split, settings: dict[str, Any]) -> None:
         """Refuse settings other than those that the split's stored rollouts were sampled with."""
         manifest = Manifest.load(self._manifest)
@@ -94,7 +105,7 @@ class RunFolder:
                 f"{self.path} holds {split} rollouts sampled with other settings: {names}; "
                 "restore them, or set a new run_dir"
             )
-        Manifest(pinned=manifest.pinned | {split: before | settings}).save(self._manifest)
+        Manifest(pinned=manifest.pinned | {split: settings if changed else before | settings}).save(self._manifest)
 
     def rollout_dir(self, rollout_id: str) -> Path:
         return self.path / "rollouts" / rollout_id

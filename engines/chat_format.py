@@ -7,6 +7,9 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import jinja2
+
+from rootstill.core.errors import RootstillError
 from rootstill.core.records import Message
 from rootstill.engines.reasoning import CLOSE, OPEN
 
@@ -74,15 +77,20 @@ class ChatFormat:
 
     def _render(self, messages: Sequence[Message], tools: Sequence[Tool], thinking: bool | None) -> str:
         options = {} if thinking is None else {"enable_thinking": thinking}
-        return str(
-            self._tokenizer.apply_chat_template(
-                self._hide(list(messages)),
-                tools=list(tools) or None,
-                add_generation_prompt=True,
-                tokenize=False,
-                **options,
+        try:
+            return str(
+                self._tokenizer.apply_chat_template(
+                    self._hide(list(messages)),
+                    tools=list(tools) or None,
+                    add_generation_prompt=True,
+                    tokenize=False,
+                    **options,
+                )
             )
-        )
+        except jinja2.TemplateError as error:
+            raise RootstillError(
+                f"the model's chat template refuses these messages ({error}); check harness.prompt"
+            ) from None
 
     def _hide(self, value: Any) -> Any:
         """Swap markers inside content for stand-ins that neither the template nor the tokenizer acts on."""

@@ -5,15 +5,18 @@ import json
 import os
 import random
 import re
+import time
 from typing import Any
 
 import aiohttp
 
 from rootstill.core.config import RoleConfig
-from rootstill.core.errors import EngineError, PromptTooLong, RootstillError
+from rootstill.core.errors import EngineError, PromptTooLong, RequestRefused, RootstillError
 
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 60
+GIVE_UP_S = 1800
+"""No retry starts after this long, so that a server that hangs does not hold a run for hours."""
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|too (long|large)|maximum model length|max_model_len", re.I)
 
 
@@ -52,8 +55,10 @@ class Server:
             return {}
 
     async def post(self, route: str, body: dict[str, Any]) -> bytes:
-        asked_pause = 0.0
+        asked_pause, deadline = 0.0, time.monotonic() + GIVE_UP_S
         for attempt in range(self._retries + 1):
+            if time.monotonic() > deadline:
+                break
             if attempt:
                 pause = max(asked_pause, FIRST_PAUSE_S * 2 ** (attempt - 1) * random.uniform(1, 1.5))
                 await asyncio.sleep(min(pause, LONGEST_PAUSE_S))
@@ -61,11 +66,12 @@ class Server:
                 async with self._session.post(f"{self.url}/{route}", json=body) as response:
                     data = await response.read()
             except (aiohttp.ClientError, TimeoutError) as error:
-                problem = _describe(error)
+                kind, problem = EngineError, _describe(error)
                 continue
             if response.status == 200:
                 return data
             text = " ".join(data.decode(errors="replace").split())
+            kind = RequestRefused if response.status in (400, 403, 422, 500) else EngineError
             problem = f"HTTP {response.status} {text[:300]}"
             if response.status == 413 or (response.status in (400, 422) and _TOO_LONG.search(text)):
                 raise PromptTooLong(problem)
@@ -73,7 +79,7 @@ class Server:
                 break
             retry_after = response.headers.get("Retry-After", "")
             asked_pause = float(retry_after) if retry_after.isdecimal() else 0.0
-        raise EngineError(f"{self.url}/{route} failed: {problem}")
+        raise kind(f"{self.url}/{route} failed: {problem}")
 
 
 def _describe(error: Exception) -> str:

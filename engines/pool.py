@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
+from typing import Any, Self
 
 from rootstill.core.config import Config, RoleConfig
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.http import Server
 from rootstill.engines.hub import load_format
 from rootstill.engines.openai_chat import OpenAIModel
@@ -21,18 +23,21 @@ def _identity(role: RoleConfig) -> tuple[object, ...]:
 
 
 class EnginePool:
-    """Use it with `contextlib.aclosing`."""
+    """Use it with `async with`."""
 
     def __init__(self, config: Config, later: Sequence[RoleConfig] = ()) -> None:
         """`later` are roles that a later step needs. Their servers must answer before any work begins."""
         self._config = config
+        self._run = RunFolder(config.run_dir)
         self._later = later
         self._engines: dict[tuple[object, ...], TokenEngine] = {}
         self._running = AsyncExitStack()
 
-    async def aclose(self) -> None:
-        self._engines.clear()
-        await self._running.aclose()
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *failure: Any) -> None:
+        await self._running.__aexit__(*failure)
 
     async def open(self, roles: Sequence[RoleConfig], adapter: Adapter | None = None) -> list[Model]:
         """Models for roles that work at the same time. Earlier ones end, unless these are all running already.
@@ -40,11 +45,14 @@ class EnginePool:
         `adapter` is one that the first role will use.
         """
         if adapter or any(_identity(role) not in self._engines for role in roles):
-            await self.aclose()
+            self._engines.clear()
+            await self._running.aclose()
         for role in (*roles, *self._later):
             if role.needs_model and role.url:
                 async with aclosing(Server(role.url, role)) as server:
                     await server.models()
+            if role.needs_model and role.engine != "openai":
+                self._format(role)  # A wrong name fails here, before any weights are fetched.
         own_servers = {_identity(role) for role in roles if role.engine == "vllm" and not role.url}
         models: list[Model] = []
         for role in roles:
@@ -58,8 +66,11 @@ class EnginePool:
                 await engine.check(role)
                 if adapter and not models:
                     await engine.load(adapter)
-            models.append(TokenModel(engine, load_format(role.model, role.revision), role))
+            models.append(TokenModel(engine, self._format(role), role))
         return models
+
+    def _format(self, role: RoleConfig) -> ChatFormat:
+        return load_format(role.model, self._run.revision_of(role))
 
     async def _attach(self, role: RoleConfig) -> Server:
         return await self._running.enter_async_context(aclosing(Server(str(role.url), role)))
@@ -67,15 +78,19 @@ class EnginePool:
     async def _start(self, role: RoleConfig, own_servers: int, adapter: Adapter | None) -> TokenEngine:
         if role.url:
             return VllmEngine(await self._attach(role), role.served_name or role.model, priorities=False)
-        load_format(role.model, role.revision)  # A wrong name fails here, before any weights are fetched.
+        pinned = role.model_copy(update={"revision": self._run.revision_of(role)})
         if role.engine == "transformers":
             from rootstill.engines.embedded import EmbeddedEngine
             from rootstill.engines.weights import default_device, load_model
 
-            return await self._running.enter_async_context(aclosing(EmbeddedEngine(load_model(role, default_device()))))
+            return await self._running.enter_async_context(
+                aclosing(EmbeddedEngine(load_model(pinned, default_device())))
+            )
         config = self._config
         every_role = (config.root, config.subagent, config.judge, config.eval_judge)
-        sharing = [role, *(other for other in every_role if other.needs_model and _identity(other) == _identity(role))]
-        arguments = serve_arguments(sharing, config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None)
-        started = serve(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
+        sharing = {other for other in every_role if other.needs_model and _identity(other) == _identity(role)}
+        arguments = serve_arguments(
+            pinned, sharing, config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None
+        )
+        started = serve(config.vllm, role, arguments, self._run.logs)
         return VllmEngine(await self._running.enter_async_context(started), role.model, priorities=True)

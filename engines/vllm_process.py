@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
 from rootstill.core.config import RoleConfig, VllmConfig
@@ -23,13 +23,16 @@ LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 STOP_GRACE_S = 20
 
 
-def serve_arguments(roles: Sequence[RoleConfig], gpu_memory: float, lora_rank: int | None) -> list[str]:
-    """For one server that all of `roles` share."""
-    role = roles[0]
+def serve_arguments(
+    role: RoleConfig, roles: Collection[RoleConfig], gpu_memory: float, lora_rank: int | None
+) -> list[str]:
+    """For one server of `role`'s model, which all of `roles` share."""
     arguments = ["serve", role.model, "--host", "127.0.0.1"]
     arguments += ["--max-model-len", str(max(each.context_tokens for each in roles))]
     arguments += ["--gpu-memory-utilization", f"{gpu_memory:.3f}", "--enable-prefix-caching"]
     arguments += ["--generation-config", "vllm", "--logprobs-mode", "raw_logprobs", "--scheduling-policy", "priority"]
+    # vLLM's default of 1,024 is refused for a hybrid model such as Qwen3.5 when its cache is small.
+    arguments += ["--max-num-seqs", str(min(sum(each.concurrency for each in roles), 512))]
     if role.revision:
         arguments += ["--revision", role.revision, "--tokenizer-revision", role.revision]
     if role.dtype != "auto":
@@ -72,6 +75,10 @@ async def serve(config: VllmConfig, role: RoleConfig, arguments: list[str], logs
         async with contextlib.aclosing(Server(f"http://127.0.0.1:{port}/v1", role)) as server:
             await _until_ready(server, process, config.start_timeout_s, log)
             yield server
+    except EngineError as error:
+        if process.poll() is None:
+            raise
+        raise EngineError(f"vLLM stopped with code {process.returncode}; see {log} ({error})") from None
     finally:
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rootstill.core.errors import RootstillError
 from rootstill.core.records import Grade, Rollout
 from rootstill.eval.statistics import Estimate, Floats, estimate, mean, pearson
 from rootstill.sampling.plan import Arm
@@ -19,8 +18,6 @@ Values = dict[tuple[str, int], float]
 def build_report(arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mapping[str, Grade]) -> dict[str, Any]:
     """Every room weighs the same. A gain uses only the rooms and seeds that both arms have."""
     by_arm = {arm.name: [rollout for rollout in rollouts if arm.made(rollout)] for arm in arms}
-    if absent := [name for name, found in by_arm.items() if not found]:
-        raise RootstillError(f"the arm {absent[0]} has no rollouts on these held-out rooms; run `eval` first")
     measures: dict[str, Callable[[Rollout], float | None]] = {
         "score": lambda rollout: grades[rollout.id].score if rollout.id in grades else None,
         "coverage": lambda rollout: rollout.coverage,

@@ -24,6 +24,7 @@ TOOL = {
 
 _OPENING = re.compile(r"(`{3,})(?:python3?|py|repl)[ \t]*\r?\n", re.I)
 _MOST_CLOSINGS = 200
+_MEANT_AS_CODE = re.compile(r"</?tool_call>|<function=|```[^`]*\b(print|review|llm_query\w*|write_memo|finish)\(")
 # Qwen3.5, GLM, and JSON. Each ends at its whole closing sequence, since code may hold a part of it.
 _CALL = re.compile(
     r"<tool_call>\s*(?:"
@@ -50,7 +51,7 @@ def read_action(reply: Reply, form: Form) -> Action:
     if blocks and None not in blocks:
         code = "\n".join(map(str, blocks))
         return Action("code", code) if code.strip() else Action("empty")
-    if blocks or fenced or reply.tool_calls or "<tool_call>" in reply.text:
+    if blocks or fenced or reply.tool_calls or _MEANT_AS_CODE.search(reply.text):
         return Action("malformed")
     return Action("reply" if reply.text.strip() else "empty")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from rootstill.core.config import HarnessConfig, RoleConfig
-from rootstill.core.errors import EngineError, PromptTooLong
+from rootstill.core.errors import PromptTooLong, RequestRefused
 from rootstill.core.hashing import derive_seed, digest, digest_bytes
 from rootstill.core.records import Usage
 from rootstill.engines.types import ChatModel, Reply
@@ -39,7 +39,7 @@ class Subagents:
     async def call(self, prompt: str, cell: int, span: Span | None = None, divisible: bool = False) -> str:
         """The reply, or what went wrong. `span` is the room text in the prompt, where that is known.
 
-        Raises `PromptTooLong` only if `divisible`, and `EngineError` only if the server fails on any prompt.
+        Raises `PromptTooLong` only if `divisible`, and `EngineError` if the fault is not this prompt's.
         """
         prompt_hash = digest_bytes(prompt.encode())
         occurrence = self._asked[cell, prompt_hash]
@@ -86,21 +86,22 @@ class Subagents:
                 "stop": "failed",
                 "reply": f"the prompt is too long for {self.role.context_tokens} tokens of context",
             }
-        if isinstance(reply, EngineError):
+        if isinstance(reply, RequestRefused):
             return {"stop": "failed", "reply": "the server refuses this prompt", "error": str(reply)}
         tokens = (reply.prompt_tokens, reply.reply_tokens)
-        if reply.stop == "stop" and not reply.text.strip():
-            return {"stop": "failed", "reply": "the reply was empty", "tokens": tokens}
+        if not reply.text.strip():
+            reason = "the reply was empty" if reply.stop == "stop" else "the reply was cut off before its answer"
+            return {"stop": "failed", "reply": reason, "tokens": tokens}
         return {"stop": reply.stop, "reply": reply.text, "tokens": tokens}
 
-    async def _persist(self, prompt: str, seed: int) -> Reply | EngineError:
+    async def _persist(self, prompt: str, seed: int) -> Reply | RequestRefused:
         """Tell a server that is down, which ends the episode, from one that fails on this prompt alone."""
         try:
             return await self._model.ask(prompt, seed)
-        except EngineError:
+        except RequestRefused:
             await self._model.ask("Say OK.", seed)
         try:
             return await self._model.ask(prompt, seed)
-        except EngineError as error:
+        except RequestRefused as error:
             await self._model.ask("Say OK.", seed)
             return error

@@ -22,11 +22,15 @@ from rootstill.sampling.plan import Job
 ATTEMPTS = 2
 ERRORS_IN_A_ROW = 3
 """After this many rollouts end in `error`, the server is taken to be down and no more are started."""
+TOLERATED_ERRORS = 0.1
 _SHAPES_REPLIES = {"engine", "model", "dtype", "context_tokens", "max_tokens", "temperature", "top_p", "thinking"}
 
 
-async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job]) -> None:
-    """`jobs` are of one split, and of at most one adapter."""
+async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job]) -> EngineError | None:
+    """`jobs` are of one split, and of at most one adapter.
+
+    If a few end in `error`, later stages can still work, so the error is returned. If more do, it is raised.
+    """
     split, prompt = jobs[0].split, load_prompt(config.harness.prompt)
     label = "sample" if split == "train" else "eval"
     settings = _settings(config, prompt)
@@ -34,8 +38,8 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
     missing = [job for job in jobs if (rollout := run.rollout(job.id)) is None or rollout.status == "error"]
     note(f"{label}: {len(missing)} rollouts to run, {len(jobs) - len(missing)} done before")
     if not missing:
-        return
-    settings |= {"root.revision": _revision(config.root), "subagent.revision": _revision(config.subagent)}
+        return None
+    settings |= {"root.revision": _revision(run, config.root), "subagent.revision": _revision(run, config.subagent)}
     run.pin(split, settings)
     harness = await settle_sandbox(config.harness, {run.path, *(job.room.folder for job in jobs)})
     adapter = next((job.arm.adapter for job in missing if job.arm.adapter), None)
@@ -79,15 +83,19 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
 
     with progress(label, len(missing)) as advance:
         done = await map_bounded(run_job, missing, config.sampling.concurrency)
-    if errors:
-        raise EngineError(
-            f"{done.count(False)} of {len(jobs)} rollouts are not done ({errors[-1]}); "
-            "fix that and run the same command, which keeps the finished ones"
-        )
+    if not errors:
+        return None
+    error = EngineError(
+        f"{done.count(False)} of {len(jobs)} {split} rollouts are not done ({errors[-1]}); "
+        "fix that and run the same command, which keeps the finished ones"
+    )
+    if done.count(False) > min(len(errors), TOLERATED_ERRORS * len(jobs)):
+        raise error
+    return error
 
 
-def _revision(role: RoleConfig) -> str | None:
-    return None if role.engine == "openai" else resolve_revision(role.model, role.revision)
+def _revision(run: RunFolder, role: RoleConfig) -> str | None:
+    return None if role.engine == "openai" else resolve_revision(role.model, run.revision_of(role))
 
 
 def _settings(config: Config, prompt: Prompt) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rootstill.core.config import RoleConfig, TrainConfig
+from rootstill.core.config import FilterConfig, RoleConfig, TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import workspace
 from rootstill.core.hashing import digest
@@ -11,12 +11,14 @@ from rootstill.core.records import AdapterCard, DatasetCard
 from rootstill.core.run_folder import RunFolder
 
 
-def train(config: TrainConfig, root: RoleConfig, run: RunFolder) -> None:
+def train(config: TrainConfig, root: RoleConfig, run: RunFolder, wanted: FilterConfig | None = None) -> None:
     if not run.dataset.exists():
         raise RootstillError(f"{run.path} has no dataset; run `filter` first")
     data = DatasetCard.load(run.dataset / "card.json")
     if data.policy.model != root.model:
         raise RootstillError(f"the dataset was sampled from {data.policy.model}, not {root.model}; restore root.model")
+    if wanted and (other := wanted.differences(data.filter, "filter")):
+        note(f"train: the dataset was made with {other}, unlike this config; `filter` would make another")
     # Without defaults, so that a key added in a later release does not make a finished adapter look new.
     settings = config.model_dump(exclude={"gradient_checkpointing", "checkpoint_every_s"}, exclude_defaults=True)
     folder = run.path / "adapters" / digest(data.digest, settings, root.dtype)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from aiohttp import web
 from scripted import fence, turns
 
 SHOWN = "id room split arm round index seed parent policy status turns subagent_calls subagent_failures coverage"
@@ -104,6 +105,24 @@ import sys
 from rootstill.cli import main, run_stages
 from rootstill.core import load_config
 run_stages(load_config({str(config_file)!r}), ["sample", "grade"])
-print("torch" in sys.modules)
+sys.exit("torch" in sys.modules)
 """
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_one_error_does_not_block_a_report_and_a_partial_report_is_refused(cli, config_file, server, tmp_path):
+    seeds = []
+
+    def root(body):
+        seeds.append(body["seed"])
+        return web.Response(status=400) if body["seed"] == seeds[0] else fence("write_memo('Fee'); finish()")
+
+    server.models.update(root=root, judge=lambda body: "pass")
+    settings = [config_file, f"rooms={{train: null, eval: {tmp_path / 'rooms'}}}", "eval.per_room=10"]
+    result = cli("eval", *settings)
+    report = (tmp_path / "run/report.json").read_text()
+    assert result.code and "1 of 10 eval rollouts" in result.err and "left out 1 errors" in result.out
+    assert json.loads(report)["arms"]["base"]["score"]["value"] == 1
+    for change in ("eval.per_room=11", "judge.model=other"):
+        assert "run `eval`" in cli("report", *settings, change).err
+    assert (tmp_path / "run/report.json").read_text() == report

@@ -66,3 +66,9 @@ def test_the_docs_have_every_key_and_every_synonym():
     assert generated.stdout == (DOCS / "config.md").read_text(), "run `make docs`"
     grading = (DOCS / "grading.md").read_text()
     assert all(f"| {kind.name} | {', '.join(kind.synonyms)} |" in grading for kind in KINDS.values())
+
+
+def test_another_model_for_a_role_stays_on_the_roots_engine_and_a_key_stays_with_its_server():
+    assert load_config("gpu-1", ["subagent.model=small"]).subagent.engine == "vllm"
+    config = load_config("gpu-1", ["root.url=http://a/v1", "root.api_key_env=KEY", "judge.url=http://b/v1"])
+    assert (config.subagent.api_key_env, config.judge.api_key_env, config.judge.engine) == ("KEY", None, "vllm")

@@ -2,6 +2,7 @@ import pytest
 from making import rollout
 
 from rootstill.core import Rollout, RootstillError, RunFolder
+from rootstill.core.config import RoleConfig
 from rootstill.core.files import append_line, recover_lines, staged
 from rootstill.core.hashing import derive_seed, digest
 
@@ -40,3 +41,11 @@ def test_a_record_from_a_newer_release_is_refused(tmp_path):
 def test_the_hashes_that_name_stored_things_never_change():
     assert digest("a", 1) == "2657442bb4a48d62f780ea60"
     assert derive_seed("a", 1) == 2004937312
+
+
+def test_a_run_keeps_to_the_commit_that_it_first_used(tmp_path):
+    with RunFolder.locked(tmp_path) as run:
+        run.pin("train", {"root.model": "m", "root.revision": "abc"})
+        assert [run.revision_of(RoleConfig(model=name)) for name in ("m", "other")] == ["abc", None]
+        run.pin("train", {"root.model": "other"})
+        assert run.revision_of(RoleConfig(model="other")) is None

@@ -7,13 +7,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
-from rootstill.core import RootstillError, load_config
+from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.config import RoleConfig
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.vllm_process import serve_arguments
@@ -42,10 +41,11 @@ def completion(logprob):
 
 def ask(config):
     async def run():
-        async with aclosing(EnginePool(config)) as pool:
+        async with EnginePool(config) as pool:
             return await (await pool.open([config.root]))[0].ask("Hi", 3)
 
-    return asyncio.run(run())
+    with RunFolder.locked(config.run_dir):
+        return asyncio.run(run())
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_a_server_that_does_not_match_the_config_is_refused(attached, setting, m
 
 def test_a_shared_server_fits_every_role_and_the_adapter():
     roles = [RoleConfig(model="m", context_tokens=tokens) for tokens in (1000, 9000)]
-    line = " ".join(serve_arguments(roles, 0.9, lora_rank=20))
+    line = " ".join(serve_arguments(roles[0], roles, 0.9, lora_rank=20))
     for part in ("--max-model-len 9000", "--max-lora-rank 32", "--host 127.0.0.1", "--generation-config vllm"):
         assert part in line
 
@@ -129,7 +129,7 @@ def test_no_server_outlives_its_stage(config_file, tiny_models, tmp_path, stop):
         f"vllm.executable={script}",
     ]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(2, signal.SIG_IGN)
     ) as stage:
         assert eventually(lambda: stage.poll() is not None or (pids.exists() and pids.read_text()))
         os.kill(stage.pid, stop)

@@ -20,6 +20,7 @@ def action(text, form):
         ("```python\na = 1```", Action("code", "a = 1")),
         ("```python\na = 1", Action("code", "a = 1")),
         ("```python\na = (\n```\nOops.", Action("code", "a = (")),
+        ("```\nprint(1)\n```", Action("malformed")),
         ("```python\n```", Action("empty")),
         ("The table:\n```\n| a |\n```", Action("reply")),
     ],

@@ -231,7 +231,7 @@ def test_a_prompt_that_the_server_refuses_fails_alone_and_covers_nothing(play, s
 
 def test_a_server_that_stays_down_is_our_error_and_not_the_roots(play, server, tmp_path):
     server.models["reader"] = lambda body: web.Response(status=503)
-    with pytest.raises(RootstillError, match=r"1 of 1 rollouts are not done.*503"):
+    with pytest.raises(RootstillError, match=r"1 of 1 train rollouts are not done.*503"):
         play(fence("review('x').wait()"))
     assert [rollout.status for rollout in RunFolder.open(tmp_path / "run").rollouts()] == ["error"]
     server.models["reader"] = lambda body: "Noted."
@@ -264,3 +264,15 @@ def test_the_journal_refers_to_room_text_and_does_not_copy_it(play):
 def test_the_rubric_reaches_no_root_or_sub_agent(play, server):
     play(fence("review('x').wait(); print(globals(), vars(context))"))
     assert "secret fee" not in json.dumps(server.requests)
+
+
+def test_overload_is_never_passed_to_the_root_as_a_failed_call(play, server):
+    server.models["reader"] = lambda body: web.Response(status=429) if len(prompt_of(body)) > 99 else "OK."
+    with pytest.raises(RootstillError, match="429"):
+        play(fence("review('x').wait()"))
+
+
+def test_a_reply_cut_off_before_its_answer_covers_nothing(play, server):
+    server.models["reader"] = lambda body: {"content": None, "reasoning": "Hmm", "finish_reason": "length"}
+    played = play(fence("print(review('x').wait())"))
+    assert "cut off" in played.told[0] and (played.rollout.subagent_failures, played.rollout.coverage) == (3, 0)

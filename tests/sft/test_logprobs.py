@@ -1,7 +1,6 @@
 """The trainer sees stored tokens as the sampler did: a real model, real episodes, both local engines."""
 
 import asyncio
-from contextlib import aclosing
 
 import pytest
 import torch
@@ -36,7 +35,7 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
     rooms = load_rooms(generate_rooms(tmp_path / "rooms", 1, (2, 2), preset="mini")[0])
 
     async def sample_both(run):
-        async with aclosing(EnginePool(config)) as pool:
+        async with EnginePool(config) as pool:
             await sample(config, run, pool, plan(rooms, "eval", [Arm("base", 0.6), Arm("distilled", 0.6, adapter)], 4))
 
     @torch.no_grad()
