@@ -13,7 +13,9 @@ READY := .venv/.installed
 STAGES := sample grade filter train eval report
 PACKAGES := cli core engines eval filtering grading harness rooms sampling sft
 # vLLM pins its own torch.
-INSTALL := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),-e '.[dev,gpu]',torch==2.13.0 -e '.[dev]')
+GPU_INSTALL := -e '.[dev,gpu]'
+CPU_INSTALL := -e '.[dev]' torch==2.13.0
+INSTALL := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),$(GPU_INSTALL),$(CPU_INSTALL))
 
 # The shipped configs take CUAD and a CPU build of vLLM from these, unless you set them.
 all rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
