@@ -9,6 +9,7 @@ import typer
 
 from rootstill.cli import rooms
 from rootstill.cli.pipeline import STAGES, run_stages
+from rootstill.cli.review import review
 from rootstill.cli.show import show
 from rootstill.core import RootstillError, load_config
 from rootstill.core.progress import printable
@@ -39,6 +40,7 @@ for stage, purpose in {
 }.items():
     app.command(stage, help=purpose)(_stage_command([stage]))
 app.command()(show)
+app.command()(review)
 app.add_typer(rooms.app, name="rooms")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
 

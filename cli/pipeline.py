@@ -3,6 +3,7 @@
 import asyncio
 import functools
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console
 
@@ -11,7 +12,7 @@ from rootstill.core.config import Config, JudgeConfig, RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
 from rootstill.core.progress import note
-from rootstill.core.records import Rollout, Split
+from rootstill.core.records import AdapterCard, DatasetCard, Rollout, Split
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.eval.arms import arms_of
@@ -20,7 +21,9 @@ from rootstill.eval.table import report_table
 from rootstill.filtering.stage import build_dataset
 from rootstill.grading.rules import checks_of
 from rootstill.grading.stage import current_grades, grade
-from rootstill.rooms.room import Room, check_held_out
+from rootstill.rooms.overlap import check_held_out, families
+from rootstill.rooms.room import Room
+from rootstill.rooms.store import Store
 from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
 from rootstill.sft.stage import train
@@ -53,9 +56,13 @@ class _Pipeline:
                 config.filter, run, [each for each, _ in rollouts], current_grades(run, config.judge, rollouts)
             )
         if "train" in stages:
+            if run.dataset.exists():
+                self._check_unseen(run.dataset)
             train(config.train, config.root, run, config.filter)
         if stages & {"eval", "report"}:
-            arms = arms_of(config, run, self._rooms("eval"))
+            if run.adapter.exists():
+                self._check_unseen(run.path / "datasets" / AdapterCard.load(run.adapter / "card.json").dataset)
+            arms = arms_of(config, run)
             if "eval" in stages:
                 asyncio.run(self._evaluate(arms))
             self._report(arms)
@@ -73,10 +80,18 @@ class _Pipeline:
             splits: tuple[Split, ...] = ("train", "eval")
             sides = [self._rooms(split) for split in splits if is_configured(config.rooms, split)]
             if len(sides) == 2:
-                check_held_out(*sides)
+                check_held_out(sides[0], sides[1])
         if {"sample", "train"} <= stages and config.root.engine == "openai":
             raise RootstillError(
                 "the openai engine yields no token ids to train on; set root.engine to vllm or transformers"
+            )
+
+    def _check_unseen(self, dataset: Path) -> None:
+        """A dataset may be older than the config's rooms, so its own sources are checked too."""
+        if is_configured(self._config.rooms, "eval"):
+            sources = DatasetCard.load(dataset / "card.json").stores
+            check_held_out(
+                [], self._rooms("eval"), {name: Store(self._run.store / key) for name, key in sources.items()}
             )
 
     @staticmethod
@@ -121,7 +136,10 @@ class _Pipeline:
                 f"{len(missing)} of {len(planned)} held-out rollouts have not been run, or graded by this judge; "
                 "run `eval`, or give the overrides that it had"
             )
-        report = build_report(arms, [rollout for rollout, _ in rollouts], grades)
+        family = {
+            room.name: rooms[0].name for rooms in families(self._rooms("eval"), by_contract=False) for room in rooms
+        }
+        report = build_report(arms, [rollout for rollout, _ in rollouts], grades, family)
         write_json(self._run.report, report)
         console = Console()
         (console if console.is_terminal else Console(width=130)).print(report_table(report))

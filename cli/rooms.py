@@ -11,8 +11,9 @@ from rootstill.cli.output import print_json, print_rows, print_text
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import Split
-from rootstill.rooms import build_cuad_rooms, generate_rooms, load_rooms
-from rootstill.rooms.generator import Preset
+from rootstill.rooms import Room, build_cuad_rooms, generate_rooms, load_folder, load_rooms, split_rooms
+from rootstill.rooms.synthetic.generator import Preset
+from rootstill.rooms.task import NoTasks
 
 app = typer.Typer(help="Make rooms and look into them.")
 
@@ -29,6 +30,13 @@ def _sizes(docs: str) -> tuple[int, int]:
     return int(low), int(high or low)
 
 
+def _rooms_or_folder(path: Path) -> list[Room]:
+    try:
+        return load_rooms(path)
+    except NoTasks:
+        return [load_folder(path)]
+
+
 @app.command()
 def generate(
     out: Path,
@@ -37,9 +45,24 @@ def generate(
     seed: Seed = 0,
     split: Side = "train",
     preset: Annotated[Preset, typer.Option(help="`mini` is for very small models.")] = "default",
+    doc_tokens: Annotated[int, typer.Option(min=1, help="The mean length of a document.")] = 1000,
+    office: Annotated[bool, typer.Option("--office", help="Write Word, Excel, mail and PowerPoint files.")] = False,
+    cuad: Annotated[Path | None, typer.Option(metavar="CUAD_DIR", help="Mix in real contracts from here.")] = None,
+    cuad_share: Annotated[float, typer.Option(min=0, max=1, help="Their share of a room's documents.")] = 0.1,
 ) -> None:
     """Generate rooms with planted findings and their rubric."""
-    generate_rooms(out, count, _sizes(docs), seed=seed, split=split, preset=preset)
+    generate_rooms(
+        out,
+        count,
+        _sizes(docs),
+        seed=seed,
+        split=split,
+        preset=preset,
+        doc_tokens=doc_tokens,
+        office=office,
+        cuad_dir=cuad,
+        cuad_share=cuad_share,
+    )
     note(f"rooms: wrote {count} to {out}")
 
 
@@ -63,7 +86,7 @@ def cuad(
 @app.command()
 def inspect(path: Path, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Count each room's documents, tokens and criteria, and list the files that could not be read."""
-    rooms = load_rooms(path)
+    rooms = _rooms_or_folder(path)
     headings = ("room", "documents", "tokens", "criteria", "unreadable")
     rows = [
         (room.name, len(room.store.documents), room.store.tokens, len(room.task.criteria), room.store.unreadable)
@@ -81,7 +104,7 @@ def inspect(path: Path, as_json: Annotated[bool, typer.Option("--json", help="Pr
 @app.command()
 def cat(task_dir: Path, doc: str) -> None:
     """Print a document as the models will see it. DOC is its path below documents/."""
-    room, *others = load_rooms(task_dir)
+    room, *others = _rooms_or_folder(task_dir)
     if others:
         raise RootstillError(f"{task_dir} holds {len(others) + 1} rooms; name one, such as {room.folder}")
     if (doc := unicodedata.normalize("NFC", doc)) in room.store.unreadable:
@@ -90,3 +113,18 @@ def cat(task_dir: Path, doc: str) -> None:
         nearest = difflib.get_close_matches(doc, room.store.documents, n=1, cutoff=0)
         raise RootstillError(f"the room has no document {doc}" + "".join(f"; did you mean {name}?" for name in nearest))
     print_text(room.store.text(doc), end="")
+
+
+@app.command("split")
+def show_split(
+    path: Path,
+    eval_share: Annotated[float, typer.Option(min=0, max=1, help="The share of rooms that is held out.")] = 0.2,
+    seed: Annotated[int, typer.Option(help="Another seed gives another split.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show how `rooms.all=PATH` splits a folder of tasks. It moves nothing."""
+    sides = dict(zip(("train", "eval"), split_rooms(load_rooms(path), eval_share, seed), strict=True))
+    if as_json:
+        print_json({side: [room.name for room in rooms] for side, rooms in sides.items()})
+    else:
+        print_rows(("room", "split"), [(room.name, side) for side, rooms in sides.items() for room in rooms])

@@ -8,20 +8,23 @@ from rootstill.core.hashing import digest
 from rootstill.core.progress import note
 from rootstill.core.records import Split
 from rootstill.core.run_folder import RunFolder
-from rootstill.rooms import Room, build_cuad_rooms, generate_rooms, load_rooms
+from rootstill.rooms import Room, build_cuad_rooms, generate_rooms, load_rooms, split_rooms
 
 
 def is_configured(config: RoomsConfig, split: Split) -> bool:
-    return bool(getattr(config, split) or config.build)
+    return bool(getattr(config, split) or config.all or config.build)
 
 
 def rooms_of(config: RoomsConfig, run: RunFolder, split: Split) -> list[Room]:
     if not is_configured(config, split):
         raise RootstillError(f"the config has no {split} rooms; set rooms.{split} to a folder of tasks")
-    rooms = load_rooms(getattr(config, split) or _built(config.build or BuildConfig(), run, split), run.store)
+    if config.all:
+        train, held_out = split_rooms(load_rooms(config.all, run.store), config.eval_share, config.split_seed)
+        rooms = train if split == "train" else held_out
+    else:
+        rooms = load_rooms(getattr(config, split) or _built(config.build or BuildConfig(), run, split), run.store)
     for room in rooms:
-        if not room.store.chars:
-            raise RootstillError(f"the room {room.folder} has no readable text; see why with `rootstill rooms inspect`")
+        room.require_text()
     tokens = sum(room.store.tokens for room in rooms)
     note(f"rooms: {len(rooms)} for {split}, about {tokens:,} tokens")
     if unreadable := sum(len(room.store.unreadable) for room in rooms):
@@ -42,5 +45,16 @@ def _built(build: BuildConfig, run: RunFolder, split: Split) -> Path:
     if build.kind == "cuad":
         build_cuad_rooms(build.cuad_dir, out, count, docs, seed=build.seed, split=split, max_chars=build.max_chars)
     else:
-        generate_rooms(out, count, docs, seed=build.seed, split=split, preset=build.preset)
+        generate_rooms(
+            out,
+            count,
+            docs,
+            seed=build.seed,
+            split=split,
+            preset=build.preset,
+            doc_tokens=build.doc_tokens,
+            office=build.office,
+            cuad_dir=build.cuad_dir if build.cuad_share else None,
+            cuad_share=build.cuad_share,
+        )
     return out

@@ -1,5 +1,5 @@
 # One 80 GB GPU. One vLLM server is the root, the sub-agents and the judge; it stops while the adapter trains.
-# For rooms of your own: SET="rooms.train=data/train rooms.eval=data/eval".
+# For rooms of your own: SET="rooms.all=harvey-labs/tasks/diligence", or rooms.train and rooms.eval.
 run_dir: runs/gpu-1
 rooms:
   build:

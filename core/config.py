@@ -31,9 +31,15 @@ class BuildConfig(Section):
     preset: Literal["default", "mini"] = "default"
     """For `generate`. `mini` is a room that a 135M model can read."""
     cuad_dir: UserPath = Path("data/cuad")
-    """For `cuad`: a folder that holds CUAD v1."""
+    """A folder that holds CUAD v1."""
     max_chars: Annotated[int, Field(ge=300)] | None = None
     """For `cuad`: a longer contract is replaced by a labelled excerpt of at most this length."""
+    doc_tokens: Count = 1000
+    """For `generate`: the mean length of a document."""
+    office: bool = False
+    """For `generate`: write Word, Excel, mail and PowerPoint files."""
+    cuad_share: Share = 0.0
+    """For `generate`: the share of documents that are real contracts from `cuad_dir`."""
     train_rooms: Count = 32
     """Rooms to sample from."""
     eval_rooms: Count = 20
@@ -51,8 +57,20 @@ class RoomsConfig(Section):
     """Rooms to sample from: a task folder, or any folder above task folders."""
     eval: UserPath | None = None
     """Held-out rooms, in the same form."""
+    all: UserPath | None = None
+    """One folder of tasks to split by room, in place of `train` and `eval`."""
+    eval_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """The share of `all` that is held out."""
+    split_seed: int = 0
+    """Another seed gives another split of `all`."""
     build: BuildConfig | None = None
-    """Builds, in the run folder, whichever of `train` and `eval` is not set."""
+    """Builds, in the run folder, whichever side the keys above do not give."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.all and (self.train or self.eval):
+            raise ValueError("set either `all`, or `train` and `eval`")
+        return self
 
 
 class RoleConfig(Section):

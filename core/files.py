@@ -11,10 +11,15 @@ from typing import Any
 from bs4 import UnicodeDammit
 
 
-def read_text(path: Path) -> str:
-    """A file as users save it (UTF-8, UTF-16 with its byte-order mark, Windows-1252), with Unix line ends."""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+def decode_text(data: bytes, declared: str | None = None) -> str:
+    """Text as users save it (UTF-8, UTF-16 with its byte-order mark, Windows-1252), with Unix line ends."""
+    encodings = [*filter(None, [declared]), "utf-8", "windows-1252"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode_text(path.read_bytes())
 
 
 @contextmanager

@@ -105,6 +105,8 @@ class Rollout(Stored, Outcome):
     room: str
     room_digest: str
     room_tokens: int
+    store: str | None = None
+    """The folder below `store/` that holds the text that it read."""
     split: Split
     arm: str
     round: int = 0
@@ -150,6 +152,8 @@ class DatasetCard(Stored):
     trained_tokens: int
     rooms: dict[str, str]
     """The name of each source room, by its digest."""
+    stores: dict[str, str] = {}
+    """The store of each source room, by its name."""
     reasons: dict[str, str]
     """`accepted`, or why not, by rollout id."""
 

@@ -15,8 +15,13 @@ Values = dict[tuple[str, int], float]
 """A measure of each rollout that has it, by room and index."""
 
 
-def build_report(arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mapping[str, Grade]) -> dict[str, Any]:
-    """Every room weighs the same. A gain uses only the rooms and seeds that both arms have."""
+def build_report(
+    arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mapping[str, Grade], family: Mapping[str, str]
+) -> dict[str, Any]:
+    """Every room weighs the same. A gain uses only the rooms and seeds that both arms have.
+
+    Tasks that share documents have one `family`, by room name, and count as one room.
+    """
     by_arm = {arm.name: [rollout for rollout in rollouts if arm.made(rollout)] for arm in arms}
     measures: dict[str, Callable[[Rollout], float | None]] = {
         "score": lambda rollout: grades[rollout.id].score if rollout.id in grades else None,
@@ -37,11 +42,11 @@ def build_report(arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mappi
 
         found = {}
         for name in measures:
-            _, *columns = _by_room([values[arm][name] for arm in compared], sizes)
+            _, *columns = _by_room([values[arm][name] for arm in compared], sizes, family)
             found[name] = estimate(lambda *each: difference([mean(column) for column in each]), *columns)
         found["delegation_size_r"] = estimate(
             lambda size, *each: difference([pearson(size, calls) for calls in each]),
-            *_by_room([values[arm]["subagent_calls"] for arm in compared], sizes),
+            *_by_room([values[arm]["subagent_calls"] for arm in compared], sizes, family),
         )
         return found
 
@@ -52,7 +57,7 @@ def build_report(arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mappi
         "gains": {arm: metrics(arm, "base") for arm in by_arm if arm != "base"},
         "counts": {
             arm: {
-                "rooms": len({rollout.room for rollout in found}),
+                "rooms": len({family[rollout.room] for rollout in found}),
                 "rollouts": len(found),
                 "errors": len(found) - len(values[arm]["coverage"]),
                 "ungraded": len(values[arm]["coverage"]) - len(values[arm]["score"]),
@@ -67,10 +72,13 @@ def _values(rollouts: Sequence[Rollout], measure: Callable[[Rollout], float | No
     return {(each.room, each.index): value for each in played if (value := measure(each)) is not None}
 
 
-def _by_room(arms: list[Values], sizes: Mapping[str, int]) -> list[Floats]:
+def _by_room(arms: list[Values], sizes: Mapping[str, int], family: Mapping[str, str]) -> list[Floats]:
     """The rooms' sizes, then each arm's mean per room over the rollouts that every arm has."""
     shared = defaultdict(list)
     for key in sorted(set(arms[0]).intersection(*arms[1:])):
-        shared[key[0]].append(key)
+        shared[family[key[0]]].append(key)
     means = [[np.mean([arm[key] for key in keys]) for keys in shared.values()] for arm in arms]
-    return [np.array(column, dtype=float) for column in ([sizes[room] for room in shared], *means)]
+    return [
+        np.array(column, dtype=float)
+        for column in ([np.mean([sizes[room] for room, _ in keys]) for keys in shared.values()], *means)
+    ]

@@ -48,6 +48,7 @@ def build_dataset(
         rows=count,
         trained_tokens=trained,
         rooms={rollout.room_digest: rollout.room for rollout in accepted},
+        stores={rollout.room: rollout.store for rollout in accepted if rollout.store},
         reasons=reasons,
     )
     card.save(folder / "card.json")

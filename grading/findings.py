@@ -17,15 +17,15 @@ _BLOCKS = [
 _LABEL = re.compile(r"(\*\*[^\n]*\*\*|[^\n]*:)")
 
 
-def split_findings(marked: str, is_label: Callable[[str], bool]) -> list[str]:
-    """Split until each part cites one document, or is one sentence.
+def split_findings(marked: str, is_label: Callable[[str], bool], subjects: Callable[[str], set[str]]) -> list[str]:
+    """Split until each part has one of the `subjects` (a document, or several that go together), or is a sentence.
 
     Text with no citation goes with the citation before it. A heading or lead-in goes with everything below it, if it
     cites a document or `is_label` says that it names one kind of finding.
     """
 
     def split(text: str, lead: str, level: int) -> Iterator[str]:
-        cited = set(CITATION.findall(text))
+        cited = subjects(text)
         if (len(cited) <= 1 and level >= len(_HEADINGS)) or level == len(_HEADINGS) + len(_BLOCKS):
             yield f"{lead}\n{text}"
         elif level < len(_HEADINGS):
@@ -38,7 +38,7 @@ def split_findings(marked: str, is_label: Callable[[str], bool]) -> list[str]:
         yield from split(before, lead, level + 1)
         for part in parts:
             heading, _, body = part.partition("\n")
-            cited = len(set(CITATION.findall(part)))
+            cited = len(subjects(part))
             if cited <= 1 and (level or len(parts) > 1):  # A lone top heading is the memo's title.
                 yield f"{lead}\n{part}"
             else:
@@ -50,7 +50,9 @@ def split_findings(marked: str, is_label: Callable[[str], bool]) -> list[str]:
         groups: list[tuple[str, list[str]]] = []
         label = ""
         for part, following in zip(parts, [*parts[1:], ""], strict=True):
-            if CITATION.search(part):
+            if groups and _goes_on(groups[-1][1][0], part, subjects):
+                groups[-1][1].append(part)
+            elif CITATION.search(part):
                 groups.append((label, [part]))
             elif not groups or (_LABEL.fullmatch(part.strip()) and CITATION.search(following)):
                 label = part if is_label(part) else ""
@@ -61,3 +63,8 @@ def split_findings(marked: str, is_label: Callable[[str], bool]) -> list[str]:
 
     tidy = re.sub(r"[ \t]+$", "", marked.replace("\r\n", "\n"), flags=re.M)
     return [finding for finding in split(tidy, "", 0) if CITATION.search(finding)]
+
+
+def _goes_on(first: str, part: str, subjects: Callable[[str], set[str]]) -> bool:
+    """Whether `part` cites another document of the subject that `first` began."""
+    return subjects(first) == subjects(part) and CITATION.findall(first) != CITATION.findall(part)

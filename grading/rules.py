@@ -1,6 +1,7 @@
 """The rules judge: no model, for rooms whose criteria carry a check."""
 
 import functools
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -10,20 +11,27 @@ from rootstill.grading.citations import CITATION, Citations, words
 from rootstill.grading.claims import Claims
 from rootstill.grading.figures import amounts_in, dates_in
 from rootstill.grading.findings import split_findings
+from rootstill.rooms.kinds import NEXT_STEPS
 from rootstill.rooms.room import Room
 from rootstill.rooms.task import Check
 
-VERSION = 1
+VERSION = 2
 """Raise it when a rule changes, so that stored grades are made again."""
 MOST_DOCUMENTS = 5
 """A finding that cites more ties its figures to none of them."""
 COPY_SHARE = 0.8
+MOST_STEPS = 2
+"""A finding that recommends more kinds of step recommends none."""
+_RESOLVED = re.compile(
+    r"\b(waived|settled|resolved|released|cleared|discharged|surrendered|consented|no longer|paid in full"
+    r"|already (been )?(given|obtained|paid)|not an? (finding|issue))\b"
+)
 
 
 @dataclass(frozen=True)
 class _Finding:
     text: str
-    documents: int
+    documents: set[str]
     kinds: set[str]
 
 
@@ -34,8 +42,8 @@ def checks_of(room: Room) -> dict[str, Check]:
         where = f"criterion {criterion.id} of {room.folder}"
         if criterion.check is None:
             raise RootstillError(f"{where} has no `check`, which the rules judge needs; set judge.kind=llm")
-        if criterion.check.document not in room.store.documents:
-            raise RootstillError(f"{where} cites {criterion.check.document}, which is not in the room; restore it")
+        if absent := {criterion.check.document, *criterion.check.also} - room.store.documents.keys():
+            raise RootstillError(f"{where} cites {min(absent)}, which is not in the room; restore it")
         if criterion.check.kind not in (None, *room.task.rootstill.kinds):
             raise RootstillError(f"{where} has the kind {criterion.check.kind}; list it in rootstill.kinds")
         checks[criterion.id] = criterion.check
@@ -44,9 +52,17 @@ def checks_of(room: Room) -> dict[str, Check]:
 
 def grade_by_rules(room: Room, memo: str) -> list[Verdict]:
     checks = checks_of(room)
-    findings = _findings(room, memo)
-    true = {(check.document, check.kind) for check in checks.values()}
-    claimed = {(path, kind) for path, found in findings.items() for finding in found for kind in finding.kinds}
+    main_document = {path: check.document for check in checks.values() for path in check.also}
+    decoys = {path for check in checks.values() for path in check.decoys}
+    findings = _findings(room, memo, main_document)
+    true = {(path, check.kind) for check in checks.values() for path in (check.document, *check.also)}
+    claimed = {
+        (path, kind)
+        for path, found in findings.items()
+        for finding in found
+        if not (path in decoys and _RESOLVED.search(finding.text))
+        for kind in finding.kinds
+    }
     false = claimed - true
     accused = dict(sorted(false))
     holders = Counter(kind for _, kind in true)
@@ -65,6 +81,12 @@ def grade_by_rules(room: Room, memo: str) -> list[Verdict]:
             return f"The memo claims {check.kind} for most documents that do not have it."
         if not (named := [finding for finding in cited if check.kind is None or check.kind in finding.kinds]):
             return f"No finding claims {check.kind} in the memo's own words."
+        if fooled := [path for path in check.decoys if (path, check.kind) in claimed]:
+            return f"The memo also reports {fooled[0]}, which is resolved."
+        if check.next_step:
+            return None if any(_recommends(each, check.next_step) for each in named) else "The next step is not given."
+        if not (named := [finding for finding in named if finding.documents.issuperset(check.also)]):
+            return "No single finding cites all of its documents."
         if not (complete := [finding for finding in named if _states(finding, check)]):
             return "No single finding states the figures."
         if check.kind is None and all(_is_copy(finding, room.store.text(check.document)) for finding in complete):
@@ -77,7 +99,7 @@ def grade_by_rules(room: Room, memo: str) -> list[Verdict]:
     ]
 
 
-def _findings(room: Room, memo: str) -> dict[str, list[_Finding]]:
+def _findings(room: Room, memo: str, main_document: dict[str, str]) -> dict[str, list[_Finding]]:
     """The memo's findings, by each document that they cite."""
     citations, claims = Citations(room.store.documents), Claims(room.task.rootstill.kinds)
 
@@ -88,23 +110,32 @@ def _findings(room: Room, memo: str) -> dict[str, list[_Finding]]:
     def is_copied(paths: set[str], run: str) -> bool:
         return any(run in source(path) for path in sorted(paths)[:MOST_DOCUMENTS])
 
+    def subjects(marked: str) -> set[str]:
+        return {main_document.get(path, path) for path in citations.cited(marked)}
+
     found = defaultdict(list)
-    for marked in split_findings(citations.mark(memo), claims.names_one):
+    for marked in split_findings(citations.mark(memo), claims.names_one, subjects):
         paths, text = citations.cited(marked), CITATION.sub("\u00a7", marked)
-        finding = _Finding(text, len(paths), claims.made_in(text, functools.partial(is_copied, paths)))
+        finding = _Finding(text, paths, claims.made_in(text, functools.partial(is_copied, paths)))
         for path in paths:
             found[path].append(finding)
     return found
 
 
 def _states(finding: _Finding, check: Check) -> bool:
-    if not check.amounts and not check.dates:
+    if not (check.amounts or check.dates or check.references):
         return True
     return (
-        finding.documents <= MOST_DOCUMENTS
+        len(finding.documents) <= MOST_DOCUMENTS
+        and all("".join(words(reference)) in "".join(words(finding.text)) for reference in check.references)
         and amounts_in(finding.text).issuperset(check.amounts)
         and dates_in(finding.text).issuperset(check.dates)
     )
+
+
+def _recommends(finding: _Finding, wanted: str) -> bool:
+    given = {key for key, step in NEXT_STEPS.items() if re.search(rf"\b({'|'.join(step.stems)})", finding.text)}
+    return wanted in given and len(given) <= MOST_STEPS
 
 
 def _is_copy(finding: _Finding, document: str) -> bool:

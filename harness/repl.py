@@ -56,6 +56,7 @@ class Repl:
         self._setup = {
             "text_file": str(store.text_file.resolve()),
             "documents": {path: (document.start, document.size) for path, document in store.documents.items()},
+            "unreadable": store.unreadable,
             "sandbox": config.sandbox,
             "memory": config.memory_mb << 20,
             # Stops threads that spin while the cell's clock is not running.

@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from rootstill.core.files import staged, write_json
 from rootstill.core.hashing import derive_seed
 from rootstill.core.progress import progress
 from rootstill.core.records import Split
-from rootstill.rooms.kinds import KINDS
+from rootstill.rooms.kinds import KINDS, NEXT_STEPS
 from rootstill.rooms.task import TASK_FILE, Built, Check, Criterion, Task
 
 MOST_DOCS = 5000
@@ -22,7 +23,7 @@ DELIVERABLE = "red-flags-report.md"
 class Draft:
     title: str
     instructions: str
-    documents: dict[str, str]
+    documents: Mapping[str, str | bytes]
     checks: list[Check]
     built: Built
 
@@ -57,29 +58,35 @@ def _write_room(folder: Path, draft: Draft) -> None:
     for name, text in draft.documents.items():
         path = folder / "documents" / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    criteria = [_criterion(number, check, draft) for number, check in enumerate(draft.checks, 1)]
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    held = {(check.document, check.kind) for check in draft.checks}
+    kinds, holders = Counter(path for path, _ in held), Counter(kind for _, kind in held)
+    criteria = [
+        _criterion(number, check, kinds[check.document], (len(draft.documents) + holders[check.kind]) // 2)
+        for number, check in enumerate(draft.checks, 1)
+    ]
     task = Task(title=draft.title, instructions=draft.instructions, criteria=tuple(criteria), rootstill=draft.built)
     lab_fields = {"work_type": "review", "deliverables": {DELIVERABLE: DELIVERABLE}}
     write_json(folder / TASK_FILE, lab_fields | task.model_dump(mode="json", exclude_none=True))
 
 
-def _criterion(number: int, check: Check, draft: Draft) -> Criterion:
+def _criterion(number: int, check: Check, most_kinds: int, most_documents: int) -> Criterion:
     """LAB's fields say in words what the check says, so that either judge can grade the room."""
     subject = KINDS[check.kind].name if check.kind else "an amount at stake"
-    facts = [f"${amount:,}" for amount in check.amounts] + [f"{day:%B} {day.day}, {day.year}" for day in check.dates]
-    stating = f", and states {' and '.join(facts)}" if facts else ""
-    failing = "FAIL otherwise."
+    title = f"{subject.capitalize()} in {Path(check.document).name}"
+    facts = [*(f"${amount:,}" for amount in check.amounts), *(f"{day:%B} {day.day}, {day.year}" for day in check.dates)]
+    demands = [f"identifies {subject} in {check.document}"]
+    if check.next_step:
+        title += ": next step"
+        demands.append(f"recommends to {NEXT_STEPS[check.next_step].name}")
+    else:
+        demands += [f"cites {path}" for path in check.also] + [f"states {fact}" for fact in (*facts, *check.references)]
+    standard = f"PASS if the report {', and '.join(demands)}. FAIL otherwise."
+    for decoy in check.decoys:
+        standard += f" FAIL too if it reports the same as an open issue in {decoy}, where it is resolved."
     if check.kind:
-        kinds = sum(other.document == check.document for other in draft.checks)
-        most = (len(draft.documents) + sum(other.kind == check.kind for other in draft.checks)) // 2
-        failing += (
-            f" FAIL too if the report is guessing: if the kinds of finding that it claims for this document number "
-            f"more than {kinds}, or the documents for which it claims this kind number more than {most}."
+        standard += (
+            " FAIL too if the report is guessing: if the kinds of finding that it claims for this document number "
+            f"more than {most_kinds}, or the documents for which it claims this kind number more than {most_documents}."
         )
-    return Criterion(
-        id=f"C-{number:03d}",
-        title=f"{subject.capitalize()} in {Path(check.document).name}",
-        match_criteria=f"PASS if the report identifies {subject} in {check.document}{stating}. {failing}",
-        check=check,
-    )
+    return Criterion(id=f"C-{number:03d}", title=title, match_criteria=standard, check=check)

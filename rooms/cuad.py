@@ -27,7 +27,7 @@ def build_cuad_rooms(
     max_chars: int | None = None,
 ) -> list[Path]:
     """Write `count` task folders below `out`. Whatever the seeds, the two splits share no contract and no filer."""
-    pool = [contract for contract in read_cuad(cuad_dir) if split_of(contract) == split]
+    pool = contracts_for(cuad_dir, split)
     if max_chars:
         pool = [short for contract in pool if (short := excerpt(contract, max_chars))]
     labelled = [contract for contract in pool if contract.clauses]
@@ -54,9 +54,10 @@ def build_cuad_rooms(
     return write_rooms(out, count, docs, seed, split, room)
 
 
-def split_of(contract: Contract) -> Split:
-    """By filer, because one company's contracts and amendments repeat each other."""
-    return "eval" if derive_seed("cuad", contract.filer) % HELD_OUT_ONE_IN == 0 else "train"
+def contracts_for(cuad_dir: Path, split: Split) -> list[Contract]:
+    """Split by filer, because one company's contracts and amendments repeat each other. No text comes twice."""
+    distinct = {contract.text: contract for contract in read_cuad(cuad_dir)}.values()
+    return [each for each in distinct if (derive_seed("cuad", each.filer) % HELD_OUT_ONE_IN == 0) == (split == "eval")]
 
 
 def excerpt(contract: Contract, max_chars: int) -> Contract | None:

@@ -3,14 +3,17 @@
 import os
 import stat
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
+from rootstill.core.progress import progress
 from rootstill.core.records import Stored
-from rootstill.rooms import readers
-from rootstill.rooms.readers import Unreadable
+from rootstill.rooms.readers import limits
+from rootstill.rooms.readers.formats import VERSION, Reading, refusal
+from rootstill.rooms.readers.pool import ReaderPool
 from rootstill.rooms.store import Store, write_store
 from rootstill.rooms.task import TASK_FILE
 
@@ -22,66 +25,83 @@ class Scan(Stored):
     """How a folder looked when it was last read."""
 
     stamps: dict[str, str]
+    problems: dict[str, dict[str, str]] = {}  # noqa: RUF012
     store: str
 
 
-def ingest(folder: Path, root: Path) -> Store:
-    """The store of `folder`'s documents, kept below `root`."""
+def ingest(folder: Path, cache: Path, readers: ReaderPool) -> Store:
+    """The store of `folder`'s documents, kept below `cache`."""
     if not folder.is_dir():
         raise RootstillError(f"there is no folder {folder}; put the room's documents there, or set docs_dir")
-    files = dict(sorted(_walk(folder.resolve()), key=lambda entry: entry[0]))
-    stamps = {name: _stamp(file) for name, file in files.items()}
-    scan_file = root / "scans" / f"{digest(str(folder.resolve()), readers.VERSION)}.json"
+    if cache.resolve().is_relative_to(folder.resolve()):
+        raise RootstillError(f"the cache {cache} lies inside the room {folder}; set ROOTSTILL_CACHE to another folder")
+    files = sorted(_walk(folder.resolve()), key=lambda entry: entry[0])
+    stamps = {name: stamp for name, _, stamp in files}
+    scan_file = cache / "scans" / f"{digest(str(folder.resolve()), VERSION)}.json"
     scan = Scan.load(scan_file) if scan_file.exists() else None
-    earlier = Store(root / scan.store) if scan and (root / scan.store).exists() else None
+    earlier = Store(cache / scan.store) if scan and (cache / scan.store).exists() else None
     if scan and earlier and scan.stamps == stamps:
         return earlier
+    changed = {
+        name: path for name, path, stamp in files if path and not (scan and earlier and scan.stamps.get(name) == stamp)
+    }
+    problems: dict[str, dict[str, str]] = defaultdict(dict)
 
-    def content(name: str, file: Path | Unreadable) -> str | Unreadable:
-        if isinstance(file, Unreadable):
-            return file
-        if scan and earlier and scan.stamps.get(name) == stamps[name] and name in earlier.documents:
-            return earlier.text(name)
-        try:
-            return readers.read_document(file)
-        except Unreadable as reason:
-            return reason
+    def contents() -> Iterator[tuple[str, str | Exception]]:
+        fresh = readers.read(changed.values())
+        with progress(f"reading {folder.resolve().parent.name}", len(changed)) as advance:
+            for name, path, stamp in files:
+                if name in changed:
+                    reading = next(fresh)
+                    advance()
+                elif path and scan and earlier:
+                    text = earlier.text(name) if name in earlier.documents else None
+                    reading = Reading(text=text, problems=scan.problems.get(name, {}))
+                else:
+                    reading = refusal(stamp)
+                if reading.text is not None:
+                    yield name, reading.text
+                for place, reason in reading.problems.items():
+                    problems[name][place] = reason
+                    yield name + place, limits.Unreadable(reason)
 
-    store = write_store(root, ((name, content(name, file)) for name, file in files.items()))
-    Scan(stamps=stamps, store=store.digest).save(scan_file)
+    store = write_store(cache, contents())
+    Scan(stamps=stamps, problems=problems, store=store.digest).save(scan_file)
     return store
 
 
-def _stamp(file: Path | Unreadable) -> str:
-    if isinstance(file, Unreadable):
-        return str(file)
-    info = file.stat()
-    return f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
-
-
-def _walk(top: Path) -> Iterator[tuple[str, Path | Unreadable]]:
-    """Every file by its name in the room, or the reason not to open it."""
+def _walk(top: Path) -> Iterator[tuple[str, Path | None, str]]:
+    """Each file's name in the room, its path and a stamp that changes with it; or no path, and the reason."""
     names = set()
-    pending = [top]
+    pending: list[tuple[Path, tuple[str, ...]]] = [(top, ())]
     while pending:
-        path = pending.pop()
-        exact = os.fsencode(path.relative_to(top)).decode(errors="backslashreplace")
+        path, parts = pending.pop()
+        exact = os.fsencode("/".join(parts) or ".").decode(errors="backslashreplace")
         name = unicodedata.normalize("NFC", exact)  # macOS stores accents decomposed; models write them composed.
         while name in names:
             name += " (2)"
         names.add(name)
         try:
-            if path.is_symlink() and not path.resolve().is_relative_to(top):
-                yield name, Unreadable("a link that leads out of the room")
-            elif stat.S_ISREG(mode := path.stat().st_mode):
-                if path.resolve().name != TASK_FILE:  # With `docs_dir: .` the rubric lies among the documents.
-                    yield name, path
-            elif stat.S_ISDIR(mode) and not path.is_symlink():
-                pending += sorted(child for child in path.iterdir() if not _is_clutter(child.name))
+            target = path.resolve() if (is_link := path.is_symlink()) else path
+            if is_link and not target.is_relative_to(top):
+                yield name, None, "a link that leads out of the room"
+            elif stat.S_ISREG((info := path.stat()).st_mode):
+                if target.name == TASK_FILE:  # As with `docs_dir: .`
+                    yield name, None, "a task's rubric is never shown"
+                else:
+                    yield name, path, f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
+            elif not stat.S_ISDIR(info.st_mode):
+                yield name, None, "not a regular file"
+            elif is_link:
+                yield name, None, "a link to a folder that is read under its own name"
+            elif len(parts) > limits.FOLDER_DEPTH:
+                yield name, None, f"nested deeper than the limit of {limits.FOLDER_DEPTH} folders"
             else:
-                yield name, Unreadable("not a regular file")
+                pending += [
+                    (path / child, (*parts, child)) for child in sorted(os.listdir(path)) if not _is_clutter(child)
+                ]
         except (OSError, RuntimeError) as error:
-            yield name, Unreadable(getattr(error, "strerror", "a loop of links"))
+            yield name, None, getattr(error, "strerror", "a loop of links")
 
 
 def _is_clutter(name: str) -> bool:

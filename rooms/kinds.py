@@ -7,12 +7,30 @@ from dataclasses import dataclass
 class Kind:
     name: str
     synonyms: tuple[str, ...]
+    next_step: str
     cuad_column: str | None = None
 
 
+@dataclass(frozen=True)
+class Step:
+    name: str
+    stems: tuple[str, ...]
+    """A word that begins with one of these recommends the step."""
+
+
+NEXT_STEPS = {
+    "consent": Step("obtain consent", ("consent", "waiver")),
+    "renegotiate": Step("renegotiate", ("renegotiat", "re-negotiat", "amend the")),
+    "indemnity": Step("seek an indemnity", ("indemni", "escrow", "holdback")),
+    "request": Step("request the document", ("request", "ask for", "obtain a copy")),
+}
+MISSING = "missing_document"
 KINDS = {
     "change_of_control": Kind(
-        "change of control", ("change in control", "change of ownership", "change in ownership"), "Change Of Control"
+        "change of control",
+        ("change in control", "change of ownership", "change in ownership"),
+        "consent",
+        "Change Of Control",
     ),
     "anti_assignment": Kind(
         "anti-assignment",
@@ -23,11 +41,13 @@ KINDS = {
             "consent to assignment",
             "non-assignable",
         ),
+        "consent",
         "Anti-Assignment",
     ),
     "exclusivity": Kind(
         "exclusivity",
         ("exclusive dealing", "exclusive right", "exclusive supplier", "exclusive license"),
+        "renegotiate",
         "Exclusivity",
     ),
     "uncapped_liability": Kind(
@@ -39,22 +59,30 @@ KINDS = {
             "liability is uncapped",
             "liability is unlimited",
         ),
+        "indemnity",
         "Uncapped Liability",
     ),
-    "non_compete": Kind("non-compete", ("non-competition", "covenant not to compete"), "Non-Compete"),
+    "non_compete": Kind("non-compete", ("non-competition", "covenant not to compete"), "renegotiate", "Non-Compete"),
     "most_favored_nation": Kind(
         "most favored nation",
         ("most favoured nation", "most favored customer", "most favoured customer", "MFN"),
+        "renegotiate",
         "Most Favored Nation",
     ),
     "termination_for_convenience": Kind(
         "termination for convenience",
         ("terminate for convenience", "termination without cause", "terminate without cause"),
+        "renegotiate",
         "Termination For Convenience",
     ),
-    "liquidated_damages": Kind("liquidated damages", ("termination fee", "break fee"), "Liquidated Damages"),
-    "pending_litigation": Kind("pending litigation", ("lawsuit", "pending claim", "ongoing litigation")),
-    "unpaid_tax": Kind("unpaid tax", ("tax arrears", "overdue tax", "tax deficiency", "back taxes")),
+    "liquidated_damages": Kind(
+        "liquidated damages", ("termination fee", "break fee"), "indemnity", "Liquidated Damages"
+    ),
+    "pending_litigation": Kind("pending litigation", ("lawsuit", "pending claim", "ongoing litigation"), "indemnity"),
+    "unpaid_tax": Kind("unpaid tax", ("tax arrears", "overdue tax", "tax deficiency", "back taxes"), "indemnity"),
+    MISSING: Kind(
+        "missing document", ("is missing", "missing from", "not in the data room", "not provided"), "request"
+    ),
 }
 
 

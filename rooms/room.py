@@ -1,16 +1,20 @@
 """A task together with its documents."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
-from rootstill.core.progress import progress
 from rootstill.rooms.ingest import ingest
+from rootstill.rooms.readers.pool import ReaderPool
 from rootstill.rooms.store import Store
 from rootstill.rooms.task import Task, find_tasks, load_task
+
+REVIEW_INSTRUCTIONS = (
+    "Review this data room for the buyer. Write a red-flags report: each finding with the documents that show it, "
+    "the exposure in figures, and the next step. Say which expected documents are missing."
+)
 
 
 @dataclass(frozen=True)
@@ -25,34 +29,36 @@ class Room:
         """Of all that the root is given. The rubric is no part of it: a new rubric needs no new rollouts."""
         return digest(self.task.title, self.task.instructions, self.store.digest)
 
+    def require_text(self) -> None:
+        if not self.store.chars:
+            raise RootstillError(f"the room {self.folder} has no readable text; see why with `rootstill rooms inspect`")
 
-def default_store() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rootstill" / "store"
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rootstill"
+    return Path(os.environ.get("ROOTSTILL_CACHE") or default).expanduser() / "store"
 
 
 def load_rooms(path: str | Path, store: Path | None = None) -> list[Room]:
-    """The rooms at or below `path`. Their text is kept in `store`, by default in the user's cache folder."""
-    store = store or default_store()
+    """The tasks at or below `path`. Files are parsed once, into the cache; `store` gets a lasting copy of the text."""
     tasks = {name: (folder, load_task(folder)) for name, folder in find_tasks(Path(path)).items()}
+    stores: dict[Path, Store] = {}
     rooms = []
-    with progress("reading rooms", len(tasks)) as advance:
+    with ReaderPool() as readers:
         for name, (folder, task) in tasks.items():
-            rooms.append(Room(name, folder, task, ingest(folder / (task.docs_dir or "documents"), store)))
-            advance()
+            documents = folder / (task.docs_dir or "documents").replace("\\", "/")
+            if (key := documents.resolve()) not in stores:
+                stores[key] = ingest(documents, cache_folder(), readers).kept_in(store)
+            rooms.append(Room(name, folder, task, stores[key]))
     return rooms
 
 
-def check_held_out(train: Sequence[Room], held_out: Sequence[Room]) -> None:
-    """Refuse a held-out room that shares a real contract, or most of its text, with the training rooms."""
-    contracts = {contract: room.name for room in train for contract in room.task.rootstill.contracts}
-    texts = {document.digest: room.name for room in train for document in room.store.documents.values()}
-    for room in held_out:
-        twins = [contracts[contract] for contract in room.task.rootstill.contracts if contract in contracts]
-        shared = [document for document in room.store.documents.values() if document.digest in texts]
-        if 2 * sum(document.chars for document in shared) > room.store.chars:
-            twins.append(texts[shared[0].digest])
-        if twins:
-            raise RootstillError(
-                f"the held-out room {room.name} shares documents with the training room {twins[0]}; "
-                "take it out of one side, or build held-out rooms with --split eval"
-            )
+def load_folder(path: str | Path) -> Room:
+    """Any folder of documents, as a room with no rubric."""
+    folder = Path(path)
+    with ReaderPool() as readers:
+        store = ingest(folder, cache_folder(), readers)
+    name = os.fsencode(folder.resolve().name).decode(errors="replace")
+    return Room(
+        name, folder, Task(title=f"Due diligence: {name}", instructions=REVIEW_INSTRUCTIONS, criteria=()), store
+    )

@@ -2,11 +2,13 @@
 
 import functools
 import mmap
+import os
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from rootstill.core.config import CHARS_PER_TOKEN
-from rootstill.core.files import workspace
+from rootstill.core.files import staged, workspace
 from rootstill.core.hashing import digest, digest_bytes
 from rootstill.core.records import Record, Stored
 
@@ -44,6 +46,20 @@ class Store:
         """Unmap the text until it is next read. A map holds a file descriptor, and runs have many rooms."""
         self.__dict__.pop("_map", None)
 
+    def kept_in(self, root: Path | None) -> "Store":
+        """The same store below `root`, where it outlives the cache. On one file system it takes no more space."""
+        if root is None:
+            return self
+        if not (root / self.digest).exists():
+            with staged(root / self.digest) as draft:
+                draft.mkdir()
+                for file in self.folder.iterdir():
+                    try:
+                        os.link(file, draft / file.name)
+                    except OSError:
+                        shutil.copyfile(file, draft / file.name)
+        return Store(root / self.digest)
+
     def data(self, path: str, start: int = 0, end: int | None = None) -> bytes:
         document = self.documents[path]
         return self._map[document.start + start : document.start + (document.size if end is None else end)]
@@ -72,7 +88,10 @@ def write_store(root: Path, files: Iterable[tuple[str, str | Exception]]) -> Sto
                     file.write(data)
                 documents[path] = by_digest[key]
         Index(documents=documents, unreadable=unreadable).save(draft / "index.json")
-        folder = root / digest({path: document.digest for path, document in documents.items()}, sorted(unreadable))
-        if not folder.exists():
+        folder = root / digest({path: document.digest for path, document in documents.items()}, unreadable)
+        try:
             draft.rename(folder)
+        except OSError:
+            if not folder.exists():  # Otherwise the same text is there already.
+                raise
     return Store(folder)

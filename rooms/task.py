@@ -5,16 +5,17 @@ import json
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.files import read_text
 from rootstill.core.records import Record
-from rootstill.rooms.kinds import KINDS
+from rootstill.rooms.kinds import KINDS, NEXT_STEPS
 
 TASK_FILE = "task.json"
+FindingType = Literal["stated", "multi_document", "missing_document", "computed"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -25,6 +26,21 @@ class Check(Record):
     kind: str | None = None
     amounts: tuple[int, ...] = ()
     dates: tuple[datetime.date, ...] = ()
+    references: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    """Further documents that the finding rests on, and must cite."""
+    decoys: tuple[str, ...] = ()
+    """Documents that look like this finding and are not. Reporting one fails the criterion."""
+    next_step: str | None = None
+    """If set, the criterion is about recommending this, and not about the figures."""
+    finding: FindingType | None = None
+
+    @field_validator("next_step")
+    @classmethod
+    def _is_known(cls, step: str | None) -> str | None:
+        if step is not None and step not in NEXT_STEPS:
+            raise ValueError(f"{step} is not one of {', '.join(NEXT_STEPS)}")
+        return step
 
 
 class Criterion(Record):
@@ -57,26 +73,33 @@ class Built(Record):
 class Task(Record):
     title: Text
     instructions: Text
-    criteria: Annotated[tuple[Criterion, ...], Field(min_length=1)]
+    criteria: tuple[Criterion, ...]
     docs_dir: str | None = None
     rootstill: Built = Built()
 
     @model_validator(mode="after")
     def _ids_are_unique(self) -> Self:
-        name, count = Counter(criterion.id for criterion in self.criteria).most_common(1)[0]
-        if count > 1:
-            raise ValueError(f"{count} criteria have the id {name}; give each its own")
+        for name, count in Counter(criterion.id for criterion in self.criteria).items():
+            if count > 1:
+                raise ValueError(f"{count} criteria have the id {name}; give each its own")
         return self
 
 
 def load_task(folder: Path) -> Task:
     path = folder / TASK_FILE
     try:
-        return Task.model_validate(json.loads(read_text(path)))
+        task = Task.model_validate(json.loads(read_text(path)))
     except json.JSONDecodeError as error:
         raise RootstillError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except ValidationError as error:
         raise RootstillError(f"{path}: {first_problem(error)}") from None
+    if not task.criteria:
+        raise RootstillError(f"{path}: criteria: is empty; add some, or remove the file and use `rootstill review`")
+    return task
+
+
+class NoTasks(RootstillError):
+    """A folder exists and holds no task."""
 
 
 def find_tasks(path: Path) -> dict[str, Path]:
@@ -94,5 +117,5 @@ def find_tasks(path: Path) -> dict[str, Path]:
             found[folder.relative_to(path).as_posix() if folder != path else path.resolve().name] = folder
         folders[:] = [] if again or TASK_FILE in files else sorted(name for name in folders if name[0] != ".")
     if not found:
-        raise RootstillError(f"there is no {TASK_FILE} in or below {path}; point to a task folder, or one above them")
+        raise NoTasks(f"there is no {TASK_FILE} in or below {path}; point to a task folder, or one above them")
     return found

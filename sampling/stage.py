@@ -33,7 +33,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
     """
     split, prompt = jobs[0].split, load_prompt(config.harness.prompt)
     label = "sample" if split == "train" else "eval"
-    settings = _settings(config, prompt)
+    settings = rollout_settings(config, prompt)
     run.pin(split, settings)
     missing = [job for job in jobs if (rollout := run.rollout(job.id)) is None or rollout.status == "error"]
     note(f"{label}: {len(missing)} rollouts to run, {len(jobs) - len(missing)} done before")
@@ -65,6 +65,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             room=job.room.name,
             room_digest=job.room.digest,
             room_tokens=job.room.store.tokens,
+            store=job.room.store.digest,
             split=split,
             arm=job.arm.name,
             index=job.index,
@@ -98,7 +99,7 @@ def _revision(run: RunFolder, role: RoleConfig) -> str | None:
     return None if role.engine == "openai" else resolve_revision(role.model, run.revision_of(role))
 
 
-def _settings(config: Config, prompt: Prompt) -> dict[str, Any]:
+def rollout_settings(config: Config, prompt: Prompt) -> dict[str, Any]:
     """All that shapes a rollout, by its key in the config."""
     sections = {
         "root": config.root.model_dump(include=_SHAPES_REPLIES),

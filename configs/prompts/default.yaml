@@ -38,7 +38,7 @@
     {% endfor %}
     {% if unreadable %}
 
-    {{ unreadable_count }} more files could not be read, and are not in `context`:
+    {{ unreadable_count }} more files could not be read. The dict `unreadable` gives the reason for each, such as:
     {% for path, reason in unreadable.items() %}
     - {{ path }}: {{ reason }}
     {% endfor %}

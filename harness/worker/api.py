@@ -60,16 +60,20 @@ def _text(value: object, name: str) -> str:
 
 
 class Api:
-    def __init__(self, link: Link, context: Context, window: int, prompt_chars: int) -> None:
+    def __init__(
+        self, link: Link, context: Context, unreadable: dict[str, str], window: int, prompt_chars: int
+    ) -> None:
         self.finished = False
         self._link = link
         self._context = context
+        self._unreadable = unreadable
         self._window = window
         self._prompt_chars = prompt_chars
 
     def names(self) -> dict[str, Any]:
         functions = (self.llm_query, self.llm_query_batched, self.review, self.write_memo, self.finish)
-        return {"context": self._context} | {function.__name__: function for function in functions}
+        room = {"context": self._context, "unreadable": dict(self._unreadable)}
+        return room | {function.__name__: function for function in functions}
 
     def llm_query(self, prompt: str) -> str:
         """Ask one sub-agent. It sees nothing but the prompt."""

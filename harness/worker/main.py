@@ -39,7 +39,7 @@ def main() -> None:
     os.environ.update(TMPDIR=os.getcwd(), OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     random.seed(setup["seed"])
     link = Link(incoming, outgoing)
-    api = Api(link, Context(text, setup["documents"]), setup["window"], setup["prompt_chars"])
+    api = Api(link, Context(text, setup["documents"]), setup["unreadable"], setup["window"], setup["prompt_chars"])
     cells = Cells(api, setup["output_chars"])
     link.send({"op": "started"})
     while True:

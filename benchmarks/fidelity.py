@@ -1,0 +1,39 @@
+"""How many of a real file's words its reader keeps."""
+
+import html
+import re
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+from rootstill.core.files import read_text
+from rootstill.rooms.cuad_data import plain_name
+from rootstill.rooms.readers.formats import read_file
+
+
+def share_kept(expected: str, path: Path) -> float:
+    """Words count as often as they occur."""
+    wanted, found = (Counter(re.findall(r"\w+", text.lower())) for text in (expected, read_file(path).text or ""))
+    return (wanted & found).total() / wanted.total()
+
+
+def pdf_shares(cuad_dir: Path) -> dict[str, float]:
+    """Against CUAD's own text of each contract."""
+    twins = {plain_name(path.stem): path for path in cuad_dir.glob("**/full_contract_txt/**/*.txt")}
+    files = sorted(path for path in cuad_dir.rglob("*") if path.suffix.lower() == ".pdf")
+    return {
+        path.name: share_kept(read_text(twins[key]), path) for path in files if (key := plain_name(path.stem)) in twins
+    }
+
+
+def docx_shares(folder: Path) -> dict[str, float]:
+    """Against every run of text in every part, found with no XML parser."""
+    shares = {}
+    for path in sorted(folder.glob("*.docx")):
+        with zipfile.ZipFile(path) as package:
+            source = "".join(
+                package.read(name).decode() for name in package.namelist() if re.fullmatch(r"word/\w+\.xml", name)
+            )
+        runs = re.findall(r"<w:t(?: [^>]*)?>([^<]*)|</w:p>|<w:(?:tab|br|noBreakHyphen)\b", source)
+        shares[path.name] = share_kept(html.unescape("".join(run or " " for run in runs)), path)
+    return shares

@@ -1,0 +1,1 @@
+"""From a file to the text that the models see."""

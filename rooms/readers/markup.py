@@ -1,0 +1,65 @@
+"""The text of Office markup. Word, PowerPoint and their drawings name paragraphs, runs and tables alike."""
+
+from collections.abc import Callable, Iterable
+
+from rootstill.rooms.readers.package import Element, Package, attribute, name_of
+
+_TEXT = {"t", "delText", "text"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "altChunk": "[embedded file]\n"}
+_SKIPPED = {"pPr", "rPr", "tblPr", "trPr", "tcPr", "sectPr", "sdtPr", "lstStyle", "extLst"}
+_CHANGES = {"ins": "inserted", "del": "deleted", "moveTo": "moved here", "moveFrom": "moved away"}
+_REFERENCES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
+
+
+def table_row(cells: Iterable[str]) -> str:
+    """Empty cells keep their place, so that columns line up."""
+    texts = [" ".join(cell.split()) for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return " | ".join(texts)
+
+
+def text_of(root: Element, number: Callable[[Element], str] = lambda _: "") -> str:
+    """`number` gives a paragraph's automatic number."""
+
+    def inside(element: Element) -> str:
+        return "".join(map(walk, element))
+
+    def walk(element: Element) -> str:
+        name = name_of(element)
+        if name in _TEXT:
+            return element.text or ""
+        if name in _SKIPPED:
+            return ""
+        if name == "p":
+            label, text = number(element), inside(element)
+            return f"{label}{text}\n" if text.strip() else ""
+        if name == "tr":
+            row = table_row(inside(element).split("\0"))
+            return f"{row}\n" if row else ""
+        if name == "tc":
+            return inside(element) + "\0"  # XML cannot hold this character, so it marks the cell's end alone.
+        if name in _CHANGES:
+            return f"[{_CHANGES[name]}: {text}]" if (text := inside(element)).strip() else text * (name != "del")
+        if name in _REFERENCES:
+            return f"[{_REFERENCES[name]} {attribute(element, 'id')}]"
+        if name == "txbxContent":
+            return "\n" + inside(element)
+        if name == "AlternateContent":  # The same thing, drawn for newer and for older programs.
+            return next(filter(str.strip, map(inside, element)), "")
+        return _CHARACTERS.get(name) or inside(element)
+
+    return walk(root).replace("\0", "").strip("\n")
+
+
+def figures_of(package: Package, part: str) -> list[str]:
+    """The text and data of the charts and diagrams in `part`, which are parts of their own."""
+    found = []
+    for chart in map(package.xml, package.related(part, "chart")):
+        rows = (
+            table_row(value.text or "" for value in axis.iter("{*}v"))
+            for series in chart.iter("{*}ser")
+            for axis in series
+        )
+        found.append("\n".join(filter(None, ["[chart]", text_of(chart), *rows])))
+    return found + [f"[diagram]\n{text_of(package.xml(each))}" for each in package.related(part, "diagramData")]

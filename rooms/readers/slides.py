@@ -1,0 +1,21 @@
+"""PowerPoint files."""
+
+from rootstill.rooms.readers.markup import figures_of, text_of
+from rootstill.rooms.readers.package import Package, attribute
+
+
+def read_slides(data: bytes) -> str:
+    package = Package(data)
+    links, slides, has_text = package.links(package.main), [], False
+    for number, entry in enumerate(package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId"), 1):
+        part = links[attribute(entry, "id") or ""][1]
+        slide = package.xml(part)
+        texts = [text_of(slide), *figures_of(package, part)]
+        for kind, label in (("notesSlide", "notes"), ("comments", "comments")):
+            texts += [
+                f"[{label}] {text}" for each in package.related(part, kind) if (text := text_of(package.xml(each)))
+            ]
+        has_text = has_text or any(texts)
+        heading = f"[slide {number}{', hidden' if slide.get('show') in ('0', 'false') else ''}]"
+        slides.append("\n".join(filter(None, [heading, *texts])))
+    return "\n\n".join(slides) if has_text else ""

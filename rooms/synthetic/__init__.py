@@ -1,0 +1,1 @@
+"""Seeded synthetic rooms, with planted findings and the rubric that lists them."""
