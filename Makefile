@@ -18,17 +18,18 @@ CPU_INSTALL := -e '.[dev]' torch==2.13.0
 INSTALL := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),$(GPU_INSTALL),$(CPU_INSTALL))
 
 # The shipped configs take CUAD and a CPU build of vLLM from these, unless you set them.
-all rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
+all rooms bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
 all rooms $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
+bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: help install demo all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms help install demo all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo                    every stage in miniature, on a CPU'
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
 	@echo 'make STAGE CONFIG=...        one of: rooms $(STAGES)'
-	@echo 'make install|test|lint|docs'
+	@echo 'make install|test|lint|docs|bench-rooms'
 
 install: $(READY)
 
@@ -61,3 +62,7 @@ lint: $(READY)
 
 docs: $(READY)
 	$(BIN)/python docs/config_reference.py > docs/config.md
+
+bench-rooms: $(READY)
+	$(BIN)/pip install --quiet -e '.[bench]'
+	$(BIN)/python benchmarks/bench_rooms.py

@@ -26,6 +26,11 @@ def cuad_dir():
 
 
 @pytest.fixture(scope="session")
+def docx_dir():
+    return from_environment("ROOTSTILL_DOCX", "a folder of real Word files")
+
+
+@pytest.fixture(scope="session")
 def vllm_executable():
     return from_environment("ROOTSTILL_VLLM", "a vllm executable")
 
@@ -37,10 +42,14 @@ def tiny_models(tmp_path_factory):
     return {name: tiny.save_model(tmp_path_factory.mktemp(name), name) for name in ("llama", "qwen3_5")}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["ROOTSTILL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(autouse=True)
-def _quick_and_apart(tmp_path, monkeypatch):
+def _quick_retries(monkeypatch):
     monkeypatch.setattr(http, "FIRST_PAUSE_S", 0.001)
-    monkeypatch.setattr("rootstill.rooms.room.default_store", lambda: tmp_path / "cache")
 
 
 @pytest.fixture

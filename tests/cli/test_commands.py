@@ -32,6 +32,22 @@ def test_every_stage_runs_on_a_real_model_and_nothing_is_done_twice(cli, tmp_pat
     ]
     assert openings[0] == openings[1]
 
+    reviewed = cli(
+        "review",
+        next(tmp_path.glob("run/rooms/eval-*/room-000/documents")),
+        "demo",
+        *settings,
+        "--instructions",
+        "Report the amount at stake in each document, and cite the document.",
+    )
+    assert reviewed.code == 0 and "the distilled root" in reviewed.out
+    leaked = [
+        f"rooms.eval={next(tmp_path.glob('run/rooms/train-*'))}",
+        f"rooms.train={next(tmp_path.glob('run/rooms/eval-*'))}",
+    ]
+    for stage in ("train", "eval"):
+        assert "shares documents" in cli(stage, "demo", *settings, *leaked).err
+
     shutil.move(tmp_path / "run", tmp_path / "moved")
     again = cli("run", "demo", *settings, f"run_dir={tmp_path / 'moved'}")
     assert again.out.count(" 0 rollouts to ") == 4 and "adapter already" in again.out

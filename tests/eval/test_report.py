@@ -9,6 +9,7 @@ from rootstill.eval.report import build_report
 from rootstill.eval.statistics import estimate, mean, pearson
 from rootstill.sampling.plan import Arm
 
+APART = {"a": "a", "b": "b"}
 ARMS = [Arm("base", 1.0), Arm("base_greedy", 0.0)]
 
 
@@ -43,7 +44,7 @@ def test_gains_are_paired_and_errors_are_counted_but_never_scored():
         for arm, room, index, calls, marks in table
     ]
     grades = {each.id: grade(*row[-1]) for each, row in zip(rollouts, table, strict=True) if row[-1]}
-    report = json.loads(json.dumps(build_report(ARMS, rollouts, grades), allow_nan=False))
+    report = json.loads(json.dumps(build_report(ARMS, rollouts, grades, APART), allow_nan=False))
     assert [report["arms"][arm.name]["score"]["value"] for arm in ARMS] == [0.25, 0.625]
     assert report["gains"]["base_greedy"]["score"] == {"value": 0.5, "low": 0.5, "high": 0.5}
     assert report["arms"]["base"]["delegation_size_r"] == {"value": None, "low": None, "high": None}
@@ -53,7 +54,7 @@ def test_gains_are_paired_and_errors_are_counted_but_never_scored():
 
 def test_one_room_has_no_interval_however_many_rollouts():
     rollouts = [rollout(index=index, coverage=index / 10) for index in range(10)]
-    assert build_report(ARMS[:1], rollouts, {})["arms"]["base"]["coverage"] == {
+    assert build_report(ARMS[:1], rollouts, {}, APART)["arms"]["base"]["coverage"] == {
         "value": 0.45,
         "low": None,
         "high": None,

@@ -11,7 +11,7 @@ from rootstill.grading import grade_by_rules
 from rootstill.grading.figures import amounts_in, dates_in
 from rootstill.rooms import build_cuad_rooms, generate_rooms, load_rooms
 from rootstill.rooms.cuad_data import read_cuad
-from rootstill.rooms.kinds import KINDS
+from rootstill.rooms.kinds import KINDS, NEXT_STEPS
 
 AMOUNTS = [
     "${:,}".format,
@@ -56,14 +56,17 @@ def score(room, memo):
 def correct_memo(room, layout, rng):
     lines = ["# Red flags", "We looked for change of control, exclusivity and more.", ""]
     for check in (criterion.check for criterion in room.task.criteria):
+        if check.next_step:
+            continue
         kind = rng.choice([KINDS[check.kind].name, *KINDS[check.kind].synonyms])
         lines.append(
             layout.format(
-                path=check.document,
-                name=check.document.rpartition("/")[2],
+                path=" and ".join([check.document, *check.also]),
+                name=", ".join(path.rpartition("/")[2] for path in (check.document, *check.also)),
                 kind=rng.choice([kind, kind.title(), kind.replace(" ", "-"), kind.replace("-", " ")]),
                 amount=" ".join(rng.choice(AMOUNTS)(amount) for amount in check.amounts),
-                date=" ".join(day.strftime(rng.choice(DATES)) for day in check.dates),
+                date=" ".join(day.strftime(rng.choice(DATES)) for day in check.dates)
+                + f" {' '.join(check.references)} ({NEXT_STEPS[KINDS[check.kind].next_step].name})",
             )
         )
     return "\n".join(lines)
@@ -134,6 +137,29 @@ def small(tmp_path):
 )
 def test_each_verdict_gives_its_reason(small, memo, reason):
     assert reason in grade_by_rules(small, memo)[0].reasoning
+
+
+@pytest.mark.parametrize(
+    ("memo", "passed"),
+    [
+        ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate", [True, True]),
+        ("- a-1.txt: exclusivity; renegotiate\n- b-2.txt puts it at $5\n- d-4.txt: nothing", [True, True]),
+        ("Exclusivity, worth $5. Renegotiate it.\nSources:\n- a-1.txt\n- b-2.txt", [True, True]),
+        ("- a-1.txt: exclusivity, $5; renegotiate", [False, True]),
+        ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate, seek consent or an indemnity", [True, False]),
+        ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate\n- c-3.txt: exclusivity", [False, False]),
+        ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate\n- c-3.txt: exclusivity, since waived", [True, True]),
+    ],
+)
+def test_findings_over_two_documents_next_steps_and_decoys(tmp_path, memo, passed):
+    check = {"document": "a-1.txt", "kind": "exclusivity", "amounts": [5], "also": ["b-2.txt"], "decoys": ["c-3.txt"]}
+    checks = enumerate([check, check | {"next_step": "renegotiate"}])
+    criteria = [{"id": number, "title": "t", "match_criteria": "m", "check": each} for number, each in checks]
+    documents = dict.fromkeys(["a-1.txt", "b-2.txt", "c-3.txt", "d-4.txt", "e-5.txt", "f-6.txt"], "Text.")
+    (room,) = load_rooms(
+        write_task(tmp_path / "room", documents, criteria=criteria, rootstill={"kinds": ["exclusivity"]})
+    )
+    assert [verdict.passed for verdict in grade_by_rules(room, memo)] == passed
 
 
 def test_a_mini_room_rewards_the_figure_and_not_a_copy(tmp_path):

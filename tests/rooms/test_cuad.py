@@ -6,7 +6,7 @@ from rootstill.core import RootstillError
 from rootstill.rooms import build_cuad_rooms, load_rooms
 from rootstill.rooms.cuad import excerpt
 from rootstill.rooms.cuad_data import COLUMNS, read_cuad
-from rootstill.rooms.room import check_held_out
+from rootstill.rooms.overlap import check_held_out
 
 CLAUSE = "Neither party may assign this agreement, in whole or in part, without the consent of the other."
 

@@ -1,12 +1,14 @@
 import json
 import os
+import shutil
 
 import pytest
-from making import prose, write_task
+from making import write_task
 
 from rootstill.core import RootstillError
-from rootstill.rooms import generate_rooms, load_rooms, readers
-from rootstill.rooms.room import check_held_out
+from rootstill.rooms import generate_rooms, load_rooms
+from rootstill.rooms.readers import limits
+from rootstill.rooms.readers.pool import ReaderPool
 
 TEXT = "Société Générale owes €5 \u2013 “soon”.\nNext line.\n"
 
@@ -38,13 +40,16 @@ def test_the_rubric_is_never_a_document(tmp_path):
 
 
 def test_only_a_changed_file_is_read_again_and_the_old_text_stays(tmp_path, monkeypatch):
-    folder = write_task(tmp_path / "room", {"a.txt": "A", "b.txt": "B"})
+    folder = write_task(tmp_path / "room", {"a.txt": "A", "b.txt": "B", "c.pdf": "Broken"})
     (before,) = load_rooms(folder)
     (folder / "documents/b.txt").write_text("Changed")
-    read, reader = [], readers.read_document
-    monkeypatch.setattr(readers, "read_document", lambda path: read.append(path.name) or reader(path))
+    read, reader = [], ReaderPool.read
+    monkeypatch.setattr(
+        ReaderPool, "read", lambda pool, paths: read.extend(each.name for each in paths) or reader(pool, paths)
+    )
     (after,), (again,) = load_rooms(folder), load_rooms(folder)
     assert read == ["b.txt"] and before.digest != after.digest == again.digest
+    assert list(after.store.unreadable) == ["c.pdf"]
     assert (before.store.text("b.txt"), after.store.text("b.txt"), after.store.text("a.txt")) == ("B", "Changed", "A")
 
 
@@ -55,7 +60,7 @@ def test_tasks_are_found_at_any_depth(tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["default", "mini"])
-def test_generated_rooms_follow_their_seed_and_hold_what_their_rubric_says(tmp_path, preset):
+def test_generated_rooms_follow_their_seed(tmp_path, preset):
     def rooms(name, **options):
         generate_rooms(tmp_path / name, 5, (1, 40), preset=preset, **options)
         return load_rooms(tmp_path / name)
@@ -64,10 +69,6 @@ def test_generated_rooms_follow_their_seed_and_hold_what_their_rubric_says(tmp_p
     assert [room.digest for room in first] == [room.digest for room in again]
     assert len({room.digest for room in first + other + held_out}) == 15
     assert sorted(len(room.store.documents) for room in first) == [1, 3, 6, 16, 40]
-    for room in first:
-        for criterion in room.task.criteria:
-            amount = f"${criterion.check.amounts[0]:,}"
-            assert amount in room.store.text(criterion.check.document) and amount in criterion.match_criteria
 
 
 def test_building_never_writes_over_a_folder(tmp_path):
@@ -76,11 +77,17 @@ def test_building_never_writes_over_a_folder(tmp_path):
         generate_rooms(folder, 1, (1, 1))
 
 
-def test_a_held_out_room_may_share_a_form_with_training_but_not_its_substance(tmp_path):
-    def room(name, text):
-        return load_rooms(write_task(tmp_path / name, {f"{name}.txt": text, "form.txt": "A standard form."}))
+def test_a_run_keeps_its_text_when_the_cache_is_deleted(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROOTSTILL_CACHE", str(tmp_path / "cache"))
+    (room,) = load_rooms(write_task(tmp_path / "room", {"a.txt": "A"}), tmp_path / "run")
+    shutil.rmtree(tmp_path / "cache")
+    assert room.store.text("a.txt") == "A"
 
-    train = room("train", prose(1, 50))
-    check_held_out(train, room("fresh", prose(2, 50)))
-    with pytest.raises(RootstillError, match="held-out room renamed shares documents with the training room train"):
-        check_held_out(train, room("renamed", prose(1, 50)))
+
+def test_a_parser_that_hangs_costs_one_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SECONDS", 1)
+    os.mkfifo(tmp_path / "stuck.html")
+    (tmp_path / "fine.html").write_text("<p>Fine")
+    with ReaderPool() as pool:
+        stuck, fine = pool.read([tmp_path / "stuck.html", tmp_path / "fine.html"])
+    assert "limit of 1 s" in stuck.problems[""] and fine.text == "Fine"

@@ -1,0 +1,106 @@
+"""`make bench-rooms`: reading a full-size room of Office files, against a plain markitdown loop."""
+
+import json
+import os
+import platform
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import fidelity
+import keyword_search
+import psutil
+from markitdown import MarkItDown
+
+from rootstill.core.files import write_json
+from rootstill.rooms import Room, generate_rooms, load_rooms
+
+OUT = Path("runs/bench/rooms.json")
+DOC_TOKENS = 16_000
+SAMPLED_FILES = 100
+
+
+def room_of(files: int) -> Path:
+    """Kept between runs, since writing it takes longer than the benchmark."""
+    if not (folder := Path(f"data/bench/office-{files}")).exists():
+        generate_rooms(folder, 1, (files, files), doc_tokens=DOC_TOKENS, office=True)
+    return folder
+
+
+def inspect(folder: Path) -> dict[str, float]:
+    """The whole command, start-up included, and the peak of its processes' memory together."""
+    began, peak = time.perf_counter(), 0
+    command = [str(Path(sys.executable).with_name("rootstill")), "rooms", "inspect", str(folder)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
+        time.sleep(0.05)
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed")
+    return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}
+
+
+def markitdown(room: Room) -> dict[str, Any]:
+    """Each type's time on a sample, scaled by its share of the room's text. Start-up is not counted."""
+    by_type = defaultdict(list)
+    for name in room.store.documents:
+        by_type[Path(name).suffix].append(name)
+    converter, types = MarkItDown(), {}
+    for suffix, names in by_type.items():
+        sample = random.Random(0).sample(names, max(3, SAMPLED_FILES * len(names) // len(room.store.documents)))
+        converter.convert(room.folder / "documents" / names[0])
+        began = time.perf_counter()
+        for name in sample:
+            converter.convert(room.folder / "documents" / name)
+        seconds = time.perf_counter() - began
+        whole, part = (sum(room.store.documents[name].chars for name in each) for each in (names, sample))
+        types[suffix] = {"files": len(names), "sampled": len(sample), "seconds": seconds * whole / part}
+    return {
+        "version": version("markitdown"),
+        "seconds": sum(each["seconds"] for each in types.values()),
+        "types": types,
+    }
+
+
+def main() -> None:
+    small, large = room_of(500), room_of(5000)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ROOTSTILL_CACHE"] = f"{scratch}/cache"
+        ours = {"500_files": inspect(small), "5000_files": inspect(large), "again": inspect(large)}
+        (room,) = load_rooms(large)
+        peer = markitdown(room)
+        search = keyword_search.measure(Path(scratch), train_rooms=32, test_rooms=20)
+    measures = {"pdf": ("ROOTSTILL_CUAD", fidelity.pdf_shares), "docx": ("ROOTSTILL_DOCX", fidelity.docx_shares)}
+    kept = {kind: shares(Path(os.environ[name])) for kind, (name, shares) in measures.items() if os.environ.get(name)}
+    ratios = {
+        "ingest_vs_markitdown": peer["seconds"] / ours["5000_files"]["seconds"],
+        "time_for_ten_times_the_files": ours["5000_files"]["seconds"] / ours["500_files"]["seconds"],
+    }
+    summary = {
+        "hardware": {"machine": platform.machine(), "cores": len(os.sched_getaffinity(0))},
+        "room": {
+            "files": len(room.store.documents),
+            "unreadable": len(room.store.unreadable),
+            "text_mb": room.store.chars / 1e6,
+            "criteria": len(room.task.criteria),
+        },
+        "rootstill": ours,
+        "markitdown": peer,
+        "keyword_search": search,
+        "fewest_words_kept": {kind: min(kept.get(kind, {}).values(), default=None) for kind in measures},
+        "ratios": ratios,
+    }
+    write_json(OUT, summary | {"words_kept": kept})
+    print(json.dumps(summary, indent=2))
+
+
+if __name__ == "__main__":
+    main()
