@@ -9,7 +9,7 @@ rooms:
     train_rooms: 6
     eval_rooms: 8
 root: {engine: vllm, dtype: float32, context_tokens: 2048}
-subagent: {max_tokens: 32}
+subagent: {max_tokens: 24}
 vllm:
   executable: ${ROOTSTILL_VLLM:-vllm}
 harness: {prompt: clauses, memo_chars: 8000}
