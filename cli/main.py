@@ -1,5 +1,6 @@
 """The `rootstill` command."""
 
+import io
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -48,6 +49,8 @@ rooms.app.command("build", help="Build and check the rooms of a config.")(_stage
 def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it for jobs in the background.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Stop as cleanly as on Ctrl-C.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
     try:
         code = app(args=sys.argv[1:] or ["--help"], standalone_mode=False)
     except (RootstillError, OSError) as error:

@@ -86,7 +86,7 @@ def _walk(top: Path) -> Iterator[tuple[str, Path | None, str]]:
             if is_link and not target.is_relative_to(top):
                 yield name, None, "a link that leads out of the room"
             elif stat.S_ISREG((info := path.stat()).st_mode):
-                if target.name == TASK_FILE:  # As with `docs_dir: .`
+                if target.name.lower() == TASK_FILE:  # As with `docs_dir: .`
                     yield name, None, "a task's rubric is never shown"
                 else:
                     yield name, path, f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
