@@ -1,5 +1,5 @@
 """The commands, and the wiring of stages into a run."""
 
-from rootstill.cli.pipeline import STAGES, run_stages
+from rootstill.cli.stages import STAGES, run_stages
 
 __all__ = ["STAGES", "run_stages"]

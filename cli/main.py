@@ -4,14 +4,14 @@ import io
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, NoReturn
+from pathlib import Path
+from typing import Annotated, Literal, NoReturn
 
 import typer
 
 from rootstill.cli import rooms
-from rootstill.cli.pipeline import STAGES, run_stages
-from rootstill.cli.review import review
 from rootstill.cli.show import show
+from rootstill.cli.stages import STAGES, run_stages
 from rootstill.core import RootstillError, load_config
 from rootstill.core.progress import printable
 
@@ -41,9 +41,25 @@ for stage, purpose in {
 }.items():
     app.command(stage, help=purpose)(_stage_command([stage]))
 app.command()(show)
-app.command()(review)
 app.add_typer(rooms.app, name="rooms")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
+
+
+@app.command()
+def review(
+    folder: Annotated[Path, typer.Argument(help="A folder of documents, or a task folder.")],
+    config: Annotated[str, typer.Argument(help="The config of the run whose root to use.")],
+    overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
+    root: Annotated[
+        Literal["base", "distilled"] | None, typer.Option(help="By default distilled, if the run has an adapter.")
+    ] = None,
+    instructions: Annotated[str | None, typer.Option(help="What to look for, in place of the usual brief.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Where to write the memo. By default, below the run folder.")] = None,
+) -> None:
+    """Review a folder with the base or the distilled root, and write a Markdown memo."""
+    from rootstill.cli.review import review_folder
+
+    review_folder(folder, load_config(config, overrides or ()), root, instructions, out)
 
 
 def main() -> None:

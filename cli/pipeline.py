@@ -28,18 +28,8 @@ from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
 from rootstill.sft.stage import train
 
-STAGES = ("rooms", "sample", "grade", "filter", "train", "eval", "report")
 
-
-def run_stages(config: Config, stages: Sequence[str] = STAGES) -> None:
-    """Run the named stages in their natural order. Each does only the work that is missing."""
-    if unknown := set(stages) - set(STAGES):
-        raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)}")
-    with RunFolder.locked(config.run_dir) as run:
-        _Pipeline(config, run, set(stages)).run()
-
-
-class _Pipeline:
+class Pipeline:
     def __init__(self, config: Config, run: RunFolder, stages: set[str]) -> None:
         self._config, self._run, self._stages = config, run, stages
         self._rooms = functools.cache(functools.partial(rooms_of, config.rooms, run))

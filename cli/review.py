@@ -4,11 +4,8 @@ import asyncio
 import dataclasses
 import re
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
-
-from rootstill.core import Config, RootstillError, RunFolder, load_config
+from rootstill.core import Config, RootstillError, RunFolder
 from rootstill.core.files import write_text
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note
@@ -21,18 +18,7 @@ from rootstill.sampling.plan import Arm, Job
 from rootstill.sampling.stage import rollout_settings, sample
 
 
-def review(
-    folder: Annotated[Path, typer.Argument(help="A folder of documents, or a task folder.")],
-    config: Annotated[str, typer.Argument(help="The config of the run whose root to use.")],
-    overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
-    root: Annotated[
-        Literal["base", "distilled"] | None, typer.Option(help="By default distilled, if the run has an adapter.")
-    ] = None,
-    instructions: Annotated[str | None, typer.Option(help="What to look for, in place of the usual brief.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Where to write the memo. By default, below the run folder.")] = None,
-) -> None:
-    """Review a folder with the base or the distilled root, and write a Markdown memo."""
-    settings = load_config(config, overrides or ())
+def review_folder(folder: Path, settings: Config, root: str | None, instructions: str | None, out: Path | None) -> None:
     if settings.run_dir.resolve().is_relative_to(folder.resolve()):
         raise RootstillError(f"the run folder {settings.run_dir} lies inside {folder}; review a folder without it")
     if out and out.is_dir():
