@@ -20,6 +20,7 @@ app = typer.Typer(help="Make rooms and look into them.")
 Count = Annotated[int, typer.Option(help="How many rooms.")]
 Docs = Annotated[str, typer.Option(metavar="MIN:MAX", help="Documents in the smallest and the largest room.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
+Plain = Annotated[bool, typer.Option("--plain", help="One folder of documents, even if a task.json lies below.")]
 Side = Annotated[Split, typer.Option(help="Rooms for `eval` share nothing with rooms for `train`.")]
 
 
@@ -30,9 +31,9 @@ def _sizes(docs: str) -> tuple[int, int]:
     return int(low), int(high or low)
 
 
-def _rooms_or_folder(path: Path) -> list[Room]:
+def _rooms_or_folder(path: Path, plain: bool) -> list[Room]:
     try:
-        return load_rooms(path)
+        return [load_folder(path)] if plain else load_rooms(path)
     except NoTasks:
         return [load_folder(path)]
 
@@ -84,9 +85,11 @@ def cuad(
 
 
 @app.command()
-def inspect(path: Path, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def inspect(
+    path: Path, plain: Plain = False, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
     """Count each room's documents, tokens and criteria, and list the files that could not be read."""
-    rooms = _rooms_or_folder(path)
+    rooms = _rooms_or_folder(path, plain)
     headings = ("room", "documents", "tokens", "criteria", "unreadable")
     rows = [
         (room.name, len(room.store.documents), room.store.tokens, len(room.task.criteria), room.store.unreadable)
@@ -102,9 +105,9 @@ def inspect(path: Path, as_json: Annotated[bool, typer.Option("--json", help="Pr
 
 
 @app.command()
-def cat(task_dir: Path, doc: str) -> None:
+def cat(task_dir: Path, doc: str, plain: Plain = False) -> None:
     """Print a document as the models will see it. DOC is its path below documents/."""
-    room, *others = _rooms_or_folder(task_dir)
+    room, *others = _rooms_or_folder(task_dir, plain)
     if others:
         raise RootstillError(f"{task_dir} holds {len(others) + 1} rooms; name one, such as {room.folder}")
     if (doc := unicodedata.normalize("NFC", doc)) in room.store.unreadable:

@@ -10,13 +10,14 @@ from rootstill.core.records import Record
 from rootstill.rooms.readers import limits
 from rootstill.rooms.readers.limits import Unreadable
 from rootstill.rooms.readers.mail import read_mail
+from rootstill.rooms.readers.markup import ReadAttachment
 from rootstill.rooms.readers.pdf import read_pdf
 from rootstill.rooms.readers.sheets import read_sheets
 from rootstill.rooms.readers.slides import read_slides
 from rootstill.rooms.readers.web import read_html
 from rootstill.rooms.readers.word import read_word
 
-VERSION = 2
+VERSION = 3
 """Raise it when a reader's output changes, so that stored text is made again."""
 PLAIN = (".txt", ".md", ".csv", ".tsv", ".json")
 
@@ -69,16 +70,21 @@ def _plain(data: bytes) -> str:
 
 
 def _page(data: bytes) -> str:
-    return read_html(decode_text(data, EncodingDetector.find_declared_encoding(data, is_html=True)))
+    declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
+    # As in a browser: a page whose declaration could be read as ASCII is not UTF-16.
+    return read_html(decode_text(data, None if declared.startswith("utf-16") else declared))
 
 
 _READERS: dict[str, Callable[[bytes], str]] = {
     **dict.fromkeys(PLAIN, _plain),
-    **dict.fromkeys((".docx", ".docm", ".dotx"), read_word),
     **dict.fromkeys((".xlsx", ".xlsm"), read_sheets),
     **dict.fromkeys((".html", ".htm"), _page),
-    ".pptx": read_slides,
     ".pdf": read_pdf,
+}
+_CONTAINERS: dict[str, Callable[[bytes, ReadAttachment], str]] = {
+    **dict.fromkeys((".docx", ".docm", ".dotx"), read_word),
+    **dict.fromkeys((".eml", ".mht"), read_mail),
+    ".pptx": read_slides,
 }
 
 
@@ -95,8 +101,8 @@ def _reader(name: str, problems: dict[str, str], place: str, depth: int) -> Call
             return f"[attachment {inner} could not be read: {reason}]"
 
     suffix = PurePosixPath(name).suffix.lower()
-    if suffix == ".eml":
-        return lambda data: read_mail(data, attachment)
+    if suffix in _CONTAINERS:
+        return lambda data: _CONTAINERS[suffix](data, attachment)
     if suffix not in _READERS:
         raise Unreadable(f"there is no reader for {suffix or 'a name with no extension'}")
     return _READERS[suffix]

@@ -1,16 +1,21 @@
 """Mail, with its attachments."""
 
+import base64
 import email
 import email.policy
 import mimetypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from email.headerregistry import HeaderRegistry
 from email.message import MIMEPart
 
 from rootstill.core.files import decode_text
+from rootstill.rooms.readers.markup import ReadAttachment
 from rootstill.rooms.readers.web import read_html
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
-ReadAttachment = Callable[[str, bytes], str]
+_AS_TEXT = HeaderRegistry(use_default_map=False)
+LARGEST_LOGO = 50_000
+"""In bytes, encoded. A larger picture in the body may be a scan, and is listed as unreadable."""
 
 
 def read_mail(data: bytes, attachment: ReadAttachment) -> str:
@@ -18,7 +23,13 @@ def read_mail(data: bytes, attachment: ReadAttachment) -> str:
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         data = decode_text(data).encode()
     message = email.message_from_bytes(data, policy=email.policy.default)
-    headers = "\n".join(f"{name}: {value}" for name in _HEADERS for value in message.get_all(name, ()))
+    # Not parsed as addresses: that drops all but the first of Outlook's `a; b; c`, and fails on a broken one.
+    fields = (
+        (name.title(), decode_text(value.encode(errors="surrogateescape"))) for name, value in message.raw_items()
+    )
+    headers = "\n".join(
+        f"{name}: {_AS_TEXT(name, ' '.join(value.split()))}" for name, value in fields if name in _HEADERS
+    )
     return "\n\n".join(filter(None, [headers, *_contents(message, attachment)]))
 
 
@@ -36,8 +47,10 @@ def _contents(part: MIMEPart, attachment: ReadAttachment) -> Iterator[str]:
         for each in part.iter_parts():
             yield from _contents(each, attachment)
     elif kind == "message/rfc822":
-        yield attachment(f"{(name or 'message').removesuffix('.eml')}.eml", bytes(part.get_content()))
-    elif kind.startswith("image/") and part["Content-ID"] and not part.is_attachment():
+        data = bytes(part.get_content())
+        encoded = str(part["Content-Transfer-Encoding"]).lower() == "base64"  # Against the standard, and common.
+        yield attachment(f"{(name or 'message').removesuffix('.eml')}.eml", base64.b64decode(data) if encoded else data)
+    elif kind.startswith("image/") and part["Content-ID"] and len(part.get_payload()) < LARGEST_LOGO:
         yield f"[picture {name or ''}]"
     else:
         payload = part.get_payload(decode=True)

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterable
 
 from rootstill.rooms.readers.package import Element, Package, attribute, name_of
 
+ReadAttachment = Callable[[str, bytes], str]
+"""From the name and bytes of a file inside another to its text, or to a note of why it has none."""
+
 _TEXT = {"t", "delText", "text"}
-_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "altChunk": "[embedded file]\n"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SKIPPED = {"pPr", "rPr", "tblPr", "trPr", "tcPr", "sectPr", "sdtPr", "lstStyle", "extLst"}
 _CHANGES = {"ins": "inserted", "del": "deleted", "moveTo": "moved here", "moveFrom": "moved away"}
+_WINGDINGS = {"FE": "\u2611", "FD": "\u2612", "FC": "\u2713", "FB": "\u2717", "A8": "\u2610", "6F": "\u2610"}
 _REFERENCES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 
 
@@ -34,11 +38,17 @@ def text_of(root: Element, number: Callable[[Element], str] = lambda _: "") -> s
         if name == "p":
             label, text = number(element), inside(element)
             return f"{label}{text}\n" if text.strip() else ""
+        if name == "r":
+            text = inside(element)
+            return f"[struck: {text}]" if text.strip() and _is_struck(element) else text
+        if name == "sym":
+            is_box = attribute(element, "font") == "Wingdings"
+            return (is_box and _WINGDINGS.get((attribute(element, "char") or "")[-2:].upper())) or "[symbol]"
         if name == "tr":
-            row = table_row(inside(element).split("\0"))
+            row = table_row(("\0" * _columns(element, "{*}trPr/{*}gridBefore", 0) + inside(element)).split("\0"))
             return f"{row}\n" if row else ""
-        if name == "tc":
-            return inside(element) + "\0"  # XML cannot hold this character, so it marks the cell's end alone.
+        if name == "tc":  # XML cannot hold this character, so it marks a column's end alone.
+            return inside(element) + "\0" * _columns(element, "{*}tcPr/{*}gridSpan", 1)
         if name in _CHANGES:
             return f"[{_CHANGES[name]}: {text}]" if (text := inside(element)).strip() else text * (name != "del")
         if name in _REFERENCES:
@@ -50,6 +60,24 @@ def text_of(root: Element, number: Callable[[Element], str] = lambda _: "") -> s
         return _CHARACTERS.get(name) or inside(element)
 
     return walk(root).replace("\0", "").strip("\n")
+
+
+def _columns(element: Element, path: str, default: int) -> int:
+    return min(int(attribute(element.find(path), "val") or default), 64)
+
+
+def _is_struck(run: Element) -> bool:
+    """Comparison tools save a redline as struck text, which would otherwise run into the text that replaces it."""
+    if name_of(style := run[0]) != "rPr":
+        return False
+    marks = (attribute(mark, "val") for mark in style.iterchildren("{*}strike", "{*}dstrike"))
+    return style.get("strike", "noStrike") != "noStrike" or any(mark not in ("0", "false", "off") for mark in marks)
+
+
+def embedded_in(package: Package, part: str, attachment: ReadAttachment) -> list[str]:
+    """Whole files inside `part`, such as a workbook pasted into a report."""
+    files = package.related(part, "aFChunk", "package", "oleObject")
+    return [attachment(name.rpartition("/")[2], package.read(name)) for name in files]
 
 
 def figures_of(package: Package, part: str) -> list[str]:

@@ -1,16 +1,16 @@
 """PowerPoint files."""
 
-from rootstill.rooms.readers.markup import figures_of, text_of
+from rootstill.rooms.readers.markup import ReadAttachment, embedded_in, figures_of, text_of
 from rootstill.rooms.readers.package import Package, attribute
 
 
-def read_slides(data: bytes) -> str:
+def read_slides(data: bytes, attachment: ReadAttachment) -> str:
     package = Package(data)
     links, slides, has_text = package.links(package.main), [], False
     for number, entry in enumerate(package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId"), 1):
         part = links[attribute(entry, "id") or ""][1]
         slide = package.xml(part)
-        texts = [text_of(slide), *figures_of(package, part)]
+        texts = [text_of(slide), *figures_of(package, part), *embedded_in(package, part, attachment)]
         for kind, label in (("notesSlide", "notes"), ("comments", "comments")):
             texts += [
                 f"[{label}] {text}" for each in package.related(part, kind) if (text := text_of(package.xml(each)))

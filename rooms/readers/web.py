@@ -9,7 +9,7 @@ from rootstill.rooms.readers.markup import table_row
 
 _UNSEEN = {"script", "style", "template"}
 _BLOCKS = re.compile(r"address|article|blockquote|br|caption|d[dlt]|div|footer|h[1-6r]|header|li|p|section|table|title")
-_CHANGES = {"ins": "inserted", "del": "deleted"}
+_CHANGES = {"ins": "inserted", "del": "deleted", "s": "struck", "strike": "struck"}
 
 
 def read_html(markup: str) -> str:
@@ -26,16 +26,18 @@ def read_html(markup: str) -> str:
             for child in tag.children
             if isinstance(child, Tag) or type(child) is NavigableString
         ]
-        texts[id(tag)] = _wrap(tag.name, "".join(map(str, pieces)))
+        texts[id(tag)] = _wrap(tag, "".join(map(str, pieces)))
     lines = (line.strip() for line in texts[id(soup)].replace("\0", " ").split("\n"))
     return "\n".join(filter(None, lines))
 
 
-def _wrap(name: str, text: str) -> str:
+def _wrap(tag: Tag, text: str) -> str:
+    name = tag.name
     if name in _UNSEEN:
         return ""
     if name in ("td", "th"):
-        return f"{text}\0"
+        span = str(tag.get("colspan"))
+        return text + "\0" * (max(1, int(span)) if span.isdecimal() and len(span) < 3 else 1)
     if name == "tr":
         cells = text.split("\0")
         is_layout = sum(bool(cell.strip()) for cell in cells) == 1 and "\n" in text.strip()

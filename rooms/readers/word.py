@@ -1,11 +1,11 @@
 """Word files."""
 
-from rootstill.rooms.readers.markup import figures_of, text_of
+from rootstill.rooms.readers.markup import ReadAttachment, embedded_in, figures_of, text_of
 from rootstill.rooms.readers.numbering import Numbering
 from rootstill.rooms.readers.package import Package, attribute, name_of
 
 
-def read_word(data: bytes) -> str:
+def read_word(data: bytes, attachment: ReadAttachment) -> str:
     package = Package(data)
 
     def margins(kind: str) -> list[str]:
@@ -24,4 +24,5 @@ def read_word(data: bytes) -> str:
         raise ValueError("another kind of Office file")
     body = text_of(document, Numbering(package))
     after = [*figures_of(package, package.main), *notes("footnote"), *notes("endnote"), *notes("comment")]
+    after += embedded_in(package, package.main, attachment)
     return "\n\n".join(filter(None, [*margins("header"), body, *after, *margins("footer")]))

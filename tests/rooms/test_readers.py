@@ -1,3 +1,4 @@
+import base64
 import datetime
 import io
 import random
@@ -227,6 +228,41 @@ def test_any_damage_gives_text_or_a_reason(read, seed):
         at = rng.randrange(len(data))
         reading = read(name, data[:at] + rng.randbytes(8) + data[at + 8 :])
         assert bool(reading.text) != ("" in reading.problems)
+
+
+def test_struck_text_merged_cells_boxes_and_embedded_files_keep_their_meaning(read):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Cap: $")
+    paragraph.add_run("5").font.strike = True
+    paragraph.add_run("7").font.strike = False
+    paragraph._p.append(parse_xml(f'<w:r {W}><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>'))
+    cells = document.add_table(1, 3).rows[0].cells
+    cells[2].text, cells[0].merge(cells[1]).text = "900", "Total"
+    link = '<Relationship Id="n" Type="x/aFChunk" Target="body.html"/></Relationships>'
+    parts = {"word/body.html": lambda _: "<meta charset=utf-16><s>1</s>2<table><tr><td colspan=2>a<td>b"}
+    parts["word/_rels/document.xml.rels"] = lambda old: old.replace("</Relationships>", link)
+    assert read("a.docx", repacked(saved(document), parts)).text == (
+        "Cap: $[struck: 5]7\u2611\nTotal |  | 900\n\n[attachment body.html]\n[struck: 1]2\na |  | b"
+    )
+
+
+def test_mail_as_real_programs_write_it(read):
+    headers = b'To: Ann <a@b.example>;\r\n Jos\xe9 <j@b.example>\r\nCC: "\r\nContent-Type: message/rfc822\r\n'
+    data = headers + b"Content-Transfer-Encoding: base64\r\n\r\n" + base64.encodebytes(b"Subject: Old\n\nBody")
+    assert read("a.eml", data).text == (
+        'To: Ann <a@b.example>; José <j@b.example>\nCc: "\n\n[attachment message.eml]\nSubject: Old\n\nBody'
+    )
+
+
+def test_a_pdfs_form_fields_and_comments_are_read(read):
+    data = b"""%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R]>>>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Annots[4 0 R 5 0 R]>> endobj
+4 0 obj <</Subtype/Widget/FT/Tx/T(Tax owed)/V(2,400,000)/Rect[0 0 9 9]>> endobj
+5 0 obj <</Subtype/FreeText/Contents(Disputed)/Rect[0 0 9 9]>> endobj
+trailer <</Root 1 0 R>>"""
+    assert read("a.pdf", data).text == "[page 1]\n[field Tax owed] 2,400,000\n[comment] Disputed"
 
 
 def test_real_pdfs_keep_95_in_100_words(cuad_dir):
