@@ -21,7 +21,7 @@ def split_findings(marked: str, is_label: Callable[[str], bool], subjects: Calla
     """Split until each part has one of the `subjects` (a document, or several that go together), or is a sentence.
 
     Text with no citation goes with the citation before it. A heading or lead-in goes with everything below it, if it
-    cites a document or `is_label` says that it names one kind of finding.
+    cites a document or `is_label` says that it describes them.
     """
 
     def split(text: str, lead: str, level: int) -> Iterator[str]:

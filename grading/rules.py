@@ -23,6 +23,7 @@ COPY_SHARE = 0.8
 MOST_STEPS = 2
 """A finding that recommends more kinds of step recommends none."""
 _RESOLVED = re.compile(
+    r"(?<!not )(?<!never )(?<!not been )(?<!not yet )"
     r"\b(waived|settled|resolved|released|cleared|discharged|surrendered|consented|no longer|paid in full"
     r"|already (been )?(given|obtained|paid)|not an? (finding|issue))\b"
 )
@@ -113,8 +114,11 @@ def _findings(room: Room, memo: str, main_document: dict[str, str]) -> dict[str,
     def subjects(marked: str) -> set[str]:
         return {main_document.get(path, path) for path in citations.cited(marked)}
 
+    def is_label(text: str) -> bool:
+        return claims.names_one(text) or (bool(_RESOLVED.search(text)) and not claims.made_in(text, lambda _: False))
+
     found = defaultdict(list)
-    for marked in split_findings(citations.mark(memo), claims.names_one, subjects):
+    for marked in split_findings(citations.mark(memo), is_label, subjects):
         paths, text = citations.cited(marked), CITATION.sub("\u00a7", marked)
         finding = _Finding(text, paths, claims.made_in(text, functools.partial(is_copied, paths)))
         for path in paths:

@@ -92,3 +92,9 @@ def check_held_out(train: Sequence[Room], held_out: Sequence[Room], also: Mappin
                 f"the held-out room {held_out[high - len(trained)].name} shares documents with the training room "
                 f"{trained[low][0]}; take it out of one side, or build held-out rooms with --split eval"
             )
+    seen = {document.digest for _, store in trained for document in store.documents.values()}
+    for room in held_out:
+        if 2 * sum(each.chars for each in room.store.documents.values() if each.digest in seen) > room.store.chars:
+            raise RootstillError(
+                f"most of the held-out room {room.name} is spread over the training rooms; take it out"
+            )

@@ -73,8 +73,35 @@ PLAIN: Templates = {
         "The board of {company} met on {date} and reappointed its {officer}, at a fee of {amount}.",
         "A second vendor of {goods} was freely added on {date}, under account {reference}.",
         "VAT of {amount} collected in {place} reached the treasury punctually on {date}.",
-        "A retired judge spoke at the staff dinner on {date}, which cost {amount}.",
+        "A retired judge spoke at the {amount} staff dinner held on {date}.",
     ),
+}
+# Like the findings, these have no figures and bind the parties, so that a sentence's shape gives nothing away.
+ROUTINE: Templates = {
+    "train": (
+        "{company} shall [pack|label] the {goods} as the {officer} of {party} reasonably [asks|suggests].",
+        "{party} may [copy|consult] the {record} kept in {place}, if it gives the {officer} fair warning.",
+        "Neither {company} nor {party} is at fault when a storm in {place} [delays|diverts] the {goods}.",
+        "If the {officer} is [away|ill], {company} will name a deputy to [sign|keep] the {record}.",
+        "{company} grants {party} access to its loading dock in {place} [once|twice] a {period}.",
+        "Any question about the {record} goes first to the {officer} of {party} in {place}.",
+        "{company} warrants that the {goods} sent to {place} are [new|clean] and as described in the {record}.",
+        "Should the {record} be [lost|torn], {party} shall print another for the {officer}.",
+    ),
+    "eval": (
+        "Unless told otherwise, {company} [stores|stacks] the {goods} of {party} indoors in {place}.",
+        "{party} is [free|entitled] to send its {officer} to the review held in {place} every {period}.",
+        "{company} [undertakes|promises] to keep the {record} legible for the {officer} of {party}.",
+        "Whenever the {officer} changes, {party} [tells|informs] the office of {company} in {place}.",
+        "Only the {officer} is [allowed|permitted] to edit the {record} that lists the {goods}.",
+        "Smoking near the {goods} in {place} is forbidden to staff of {company} and of {party} alike.",
+        "{company} will [return|recycle] empty crates to {party} at the close of a {period}.",
+        "A simple [call|note] from the {officer} of {party} moves a delivery of {goods} to the next {period}.",
+    ),
+}
+UNSIGNED: Templates = {
+    "train": ("{paper} {reference} was only ever a draft, and nobody signed it.",),
+    "eval": ("Talks about {paper} {reference} came to nothing, so no such paper exists.",),
 }
 # `{term}` is any name of a kind of finding, so that searching for those names finds mostly these.
 LOOKALIKES: Templates = {

@@ -22,9 +22,14 @@ Preset = Literal["default", "mini"]
 MOST_TOKENS = 100_000_000
 LENGTH_SPREAD = 0.8
 """The sigma of the log-normal distribution of documents' lengths."""
+COLUMNS = ("Note id", "Logged on", "Pages", "Note")
+_POLICY = "; ".join(
+    f"{step.name} ({', '.join(kind.name for kind in KINDS.values() if kind.next_step == key)})"
+    for key, step in NEXT_STEPS.items()
+)
 _TASK = (
-    ", its amount and its date (work the amount out where only a rate is given), and one next step: "
-    f"{', '.join(step.name for step in NEXT_STEPS.values())}. Cite every document that a finding rests on. "
+    ", its amount and its date (work the amount out where only a rate is given), and the one next step that the "
+    f"buyer's policy sets: {_POLICY}. Cite every document that a finding rests on. "
     "For a missing document, cite the one that refers to it and give its number. "
     "What has been waived or settled is not a finding"
 )
@@ -92,20 +97,22 @@ def _room(
 def _document(writer: Writer, outline: Outline, chars: int, office: bool) -> str | bytes:
     rng, is_table = writer.rng, outline.form == "xlsx"
     title = f"{outline.title}: {writer.company} and {outline.party}"
-    paragraphs: list[str] = []
+    passages: list[list[str]] = []
     chars -= len(title) + len(outline.planted)
-    while chars > 0 or len(paragraphs) < 2:
-        paragraphs.append(" ".join(writer.harmless(outline.party) for _ in range(1 if is_table else rng.randint(1, 5))))
-        chars -= len(paragraphs[-1]) + (36 if is_table else 2)
+    while chars > 200 or not passages:  # 200 is half a passage, so that lengths are right on average.
+        passages.append(writer.harmless(outline.party, rng.randint(1, 3 if is_table else 6)))
+        chars -= sum(map(len, passages[-1])) + len(passages[-1]) + (30 if is_table else 1)
     if outline.planted:
-        paragraphs.insert(rng.randint(1, len(paragraphs)), outline.planted)
-    rows = [(writer.reference(), writer.date(), writer.amount(), text) for text in paragraphs if is_table]
+        passage = rng.choice(passages)
+        passage.insert(rng.randint(0, len(passage)), outline.planted)
+    paragraphs = [" ".join(passage) for passage in passages]
+    rows = [(writer.reference(), writer.date(), rng.randint(1, 99), text) for text in paragraphs if is_table]
     if not office or outline.form == "txt":
-        lines = [" | ".join(map(str, row)) for row in rows] or paragraphs
+        lines = [" | ".join(map(str, row)) for row in (COLUMNS, *rows)] if is_table else paragraphs
         return ("\n" if is_table else "\n\n").join([title, *lines]) + "\n"
 
     from rootstill.rooms.synthetic import office as files  # Slow to import, and seldom needed.
 
     if is_table:
-        return files.sheet_file(title, rows)
+        return files.sheet_file(title, [COLUMNS, *rows])
     return {"docx": files.word_file, "pptx": files.slides_file, "eml": files.mail_file}[outline.form](title, paragraphs)

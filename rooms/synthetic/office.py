@@ -1,6 +1,5 @@
 """Writing generated text as Word, Excel, PowerPoint and mail files."""
 
-import datetime
 import functools
 import io
 import re
@@ -13,8 +12,6 @@ import docx
 import pptx
 import xlsxwriter
 
-Row = tuple[str, datetime.date, int, str]
-COLUMNS = ("Reference", "Date", "Amount", "Note")
 PARAGRAPHS_PER_SLIDE = 4
 _BODY = "word/document.xml"
 
@@ -43,7 +40,7 @@ def word_file(title: str, paragraphs: Sequence[str]) -> bytes:
     return file.getvalue()
 
 
-def sheet_file(title: str, rows: Sequence[Row]) -> bytes:
+def sheet_file(title: str, rows: Sequence[Sequence[object]]) -> bytes:
     options = {
         "in_memory": True,
         "default_date_format": "yyyy-mm-dd",
@@ -52,7 +49,7 @@ def sheet_file(title: str, rows: Sequence[Row]) -> bytes:
     }
     with xlsxwriter.Workbook(file := io.BytesIO(), options) as workbook:
         sheet = workbook.add_worksheet("Register")
-        for number, row in enumerate([(title,), COLUMNS, *rows]):
+        for number, row in enumerate([(title,), *rows]):
             sheet.write_row(number, 0, row)
     return file.getvalue()
 

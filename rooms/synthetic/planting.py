@@ -83,7 +83,7 @@ class Planter:
         """The decoy refers to a paper in the same words, and that paper is in the room."""
 
         def referring() -> tuple[str, str, str]:
-            paper, reference, outline = self.writer.rng.choice(wording.PAPERS), self.writer.reference(), self._add()
+            paper, reference, outline = self.writer.say(wording.PAPERS), self.writer.reference(), self._add()
             outline.planted = self.writer.say(wording.FILED, paper=paper, reference=reference)
             return outline.path, paper, reference
 
@@ -91,7 +91,7 @@ class Planter:
         decoys = []
         if self._wants_decoy(2):
             decoy, paper, present = referring()
-            self._add(title=f"{paper} {present}")
+            self._add().title = f"{paper} {present}"  # In its text, and not in its file name.
             decoys = [decoy]
         return Check(
             document=path, kind=MISSING, finding="missing_document", references=(absent,), decoys=tuple(decoys)
@@ -100,13 +100,13 @@ class Planter:
     def _wants_decoy(self, documents: int) -> bool:
         return len(self._numbers) >= documents and self.writer.rng.random() < DECOY_SHARE
 
-    def _add(self, kind: str | None = None, category: str | None = None, title: str | None = None) -> Outline:
+    def _add(self, kind: str | None = None, category: str | None = None) -> Outline:
         rng = self.writer.rng
         category = category or rng.choice(
             [name for name, (*_, kinds) in filler.CATEGORIES.items() if kind in (None, *kinds)]
         )
         folders, titles, _ = filler.CATEGORIES[category]
-        title, party = title or rng.choice(titles), self.writer.name()
+        title, party = rng.choice(titles), self.writer.name()
         form = rng.choices(("docx", "xlsx", "eml", "pptx", "txt"), (64, 23, 8, 3, 2))[0]  # LAB's mix.
         place = [category, rng.choice(folders), *([rng.choice(filler.REGIONS)] if self.size >= LARGE_ROOM else [])]
         name = f"{self._numbers.pop():04d} {title} - {party}.{form if self.office else 'txt'}"

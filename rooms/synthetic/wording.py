@@ -170,4 +170,7 @@ SETTLED: Templates = {
     "train": ("This was since [settled|paid] in full, and the file is closed.",),
     "eval": ("Update: {company} has [cleared|discharged] the whole amount and holds a final release.",),
 }
-PAPERS = ("Side Letter", "Amendment", "Addendum", "Variation Deed")
+PAPERS: Templates = {
+    "train": ("Side Letter", "Amendment", "Addendum"),
+    "eval": ("Variation Deed", "Rider", "Supplement"),
+}

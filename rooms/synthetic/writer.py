@@ -10,8 +10,8 @@ from rootstill.core.records import Split
 from rootstill.rooms.kinds import KINDS
 from rootstill.rooms.synthetic import filler, wording
 
-LOOKALIKE_SHARE = 0.03
-ENTRY_SHARE = 0.03
+_HARMLESS = (filler.PLAIN, filler.ROUTINE, filler.LOOKALIKES, wording.ENTRIES, filler.UNSIGNED)
+_RUNNING_SHARES = (0.63, 0.93, 0.96, 0.99, 1.0)
 _TERMS = [name for key in wording.CLAUSES for name in (KINDS[key].name, *KINDS[key].synonyms)]
 _FIRST_DAY = datetime.date(2024, 1, 1)
 
@@ -42,6 +42,7 @@ class Writer:
             "date": lambda: spell_date(self.date()),
             "reference": self.reference,
             "days": lambda: rng.randrange(5, 91),
+            "paper": lambda: self.say(wording.PAPERS),
             "term": lambda: rng.choice(_TERMS),
         }
         company = self.name()
@@ -63,10 +64,9 @@ class Writer:
     def say(self, templates: wording.Templates, **given: object) -> str:
         return self._fill(self.rng.choice(templates[self._split]), given)
 
-    def harmless(self, party: str) -> str:
-        draw = self.rng.random()
-        special = filler.LOOKALIKES if draw < LOOKALIKE_SHARE else wording.ENTRIES
-        return self.say(special if draw < LOOKALIKE_SHARE + ENTRY_SHARE else filler.PLAIN, party=party)
+    def harmless(self, party: str, sentences: int) -> list[str]:
+        groups = self.rng.choices(_HARMLESS, cum_weights=_RUNNING_SHARES, k=sentences)
+        return [self.say(templates, party=party) for templates in groups]
 
     def _fill(self, template: str, given: dict[str, object]) -> str:
         pieces = _pieces(template).copy()

@@ -149,6 +149,8 @@ def test_each_verdict_gives_its_reason(small, memo, reason):
         ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate, seek consent or an indemnity", [True, False]),
         ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate\n- c-3.txt: exclusivity", [False, False]),
         ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate\n- c-3.txt: exclusivity, since waived", [True, True]),
+        ("- a-1.txt, b-2.txt: exclusivity, $5; renegotiate\n- c-3.txt: exclusivity, not waived", [False, False]),
+        ("- a-1.txt, b-2.txt: exclusivity, $5\n## Waived\n- c-3.txt: exclusivity\n- d-4.txt", [True, False]),
     ],
 )
 def test_findings_over_two_documents_next_steps_and_decoys(tmp_path, memo, passed):

@@ -36,7 +36,7 @@ def test_every_finding_is_in_the_room_as_its_label_says(tmp_path, office):
         if check.finding == "missing_document":
             assert [path for path in texts if check.references[0] in texts[path]] == [check.document]
             assert all(
-                any(name in path for name in re.findall(r"\w-\d{8}", texts[each]) for path in texts)
+                any(f"{name}: " in other for name in re.findall(r"\w-\d{8}", texts[each]) for other in texts.values())
                 for each in check.decoys
             )
             continue
@@ -89,3 +89,11 @@ def test_the_mini_preset_is_the_one_that_the_demo_was_measured_on(tmp_path):
         hashlib.sha256(b"".join(map(Path.read_bytes, sorted(tmp_path.rglob("*.txt"))))).hexdigest()[:16]
         == "430d4c827e0d3d11"
     )
+
+
+@pytest.mark.parametrize("split", ["train", "eval"])
+def test_the_shape_of_a_sentence_does_not_give_a_finding_away(tmp_path, split):
+    room = room_of(tmp_path / "out", 100, split=split)
+    planted = {path for each in room.task.criteria for path in (each.check.document, *each.check.decoys)}
+    for shape in (r"\. [^\d.]{40,}\.", f"({'|'.join(wording.PAPERS[split])}) [A-K]-"):
+        assert sum(bool(re.search(shape, room.store.text(path))) for path in room.store.documents.keys() - planted) > 10

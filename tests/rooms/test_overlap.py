@@ -41,3 +41,11 @@ def test_tasks_that_all_share_documents_cannot_be_split(tmp_path):
         write_task(tmp_path / name, {"a.txt": "Same."})
     with pytest.raises(RootstillError, match="none can be held out"):
         split_rooms(load_rooms(tmp_path), 0.5)
+
+
+def test_a_held_out_room_pieced_together_from_many_training_rooms_is_refused(tmp_path):
+    for room in range(12):
+        write_task(tmp_path / f"train/{room}", {f"{n}.txt": prose(f"{room} {n}", 9) for n in range(20)})
+    pieced = write_task(tmp_path / "eval", {f"{room}.txt": prose(f"{room} 0", 9) for room in range(12)})
+    with pytest.raises(RootstillError, match="spread over the training rooms"):
+        check_held_out(load_rooms(tmp_path / "train"), load_rooms(pieced))
