@@ -65,7 +65,7 @@ class EnginePool:
             if isinstance(engine := self._engines[key], VllmEngine):
                 await engine.check(role)
                 if adapter and not models:
-                    await engine.load(adapter)
+                    await engine.check_apart(adapter)
             models.append(TokenModel(engine, self._format(role), role))
         return models
 

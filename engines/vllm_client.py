@@ -10,6 +10,8 @@ from rootstill.core.errors import EngineError, RootstillError
 from rootstill.engines.http import Server
 from rootstill.engines.types import Adapter, Decoding, Sample
 
+_PROBE = (100, 200)
+
 
 class VllmEngine:
     def __init__(self, server: Server, name: str, priorities: bool) -> None:
@@ -29,7 +31,7 @@ class VllmEngine:
         if (limit := models[self._name].get("max_model_len")) and limit < role.context_tokens:
             raise RootstillError(f"{url} takes {limit} tokens, under context_tokens={role.context_tokens}; lower that")
         # With one candidate left, a logprob taken after the sampling settings is exactly 0.
-        probe = await self._complete([100, 200], Decoding(1, 1.0, 1.0, 0, frozenset()), top_k=1)
+        probe = await self._complete(_PROBE, Decoding(1, 1.0, 1.0, 0, frozenset()), top_k=1)
         if probe.logprobs[0] >= 0:
             raise RootstillError(f"{url} does not report raw logprobs; start it with --logprobs-mode raw_logprobs")
 
@@ -45,6 +47,22 @@ class VllmEngine:
                         f"--max-lora-rank {adapter.rank} or more and VLLM_ALLOW_RUNTIME_LORA_UPDATING=1 ({error})"
                     ) from None
             self._loaded.add(adapter.name)
+
+    async def check_apart(self, adapter: Adapter) -> None:
+        """Refuse a server that applies the adapter to other requests in its batch: the base root's and sub-agents'."""
+
+        async def logprobs(weights: Adapter | None, tokens: int = 8, after_s: float = 0) -> tuple[float, ...]:
+            await asyncio.sleep(after_s)
+            return (await self.generate(_PROBE, Decoding(tokens, 0.0, 1.0, 0, frozenset(), weights))).logprobs
+
+        base, adapted = await logprobs(None), await logprobs(adapter)
+        _, beside = await asyncio.gather(logprobs(adapter, tokens=32), logprobs(None, after_s=0.05))
+        effect, rest = (max(abs(a - b) for a, b in zip(adapted, other, strict=False)) for other in (base, beside))
+        if effect > 1e-3 and rest < effect / 50:
+            raise RootstillError(
+                f"{self._server.url} applies the adapter to requests for the base model too; "
+                "upgrade vLLM to 0.35, or start it with a --max-loras above the number of its adapters"
+            )
 
     async def generate(self, prompt: Sequence[int], decoding: Decoding) -> Sample:
         if decoding.adapter:

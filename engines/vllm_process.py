@@ -39,6 +39,8 @@ def serve_arguments(
         arguments += ["--dtype", role.dtype]
     if lora_rank:
         arguments += ["--enable-lora", "--max-lora-rank", str(min(rank for rank in LORA_RANKS if rank >= lora_rank))]
+        # vLLM 0.32 on a CPU gives requests with no adapter the last slot's. With a spare slot, that one is empty.
+        arguments += ["--max-loras", "2"]
     return arguments
 
 

@@ -15,6 +15,7 @@ from aiohttp import web
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.config import RoleConfig
 from rootstill.engines.pool import EnginePool
+from rootstill.engines.types import Adapter
 from rootstill.engines.vllm_process import serve_arguments
 
 STAND_IN = """#!{python}
@@ -84,6 +85,31 @@ def test_a_server_that_reports_logprobs_after_temperature_is_refused(attached, s
 def test_a_server_that_does_not_match_the_config_is_refused(attached, setting, message):
     with pytest.raises(RootstillError, match=message):
         ask(attached(setting))
+
+
+@pytest.mark.parametrize("leaks", [False, True])
+def test_a_server_that_applies_the_adapter_to_its_whole_batch_is_refused(attached, server, leaks):
+    adapter, running = Adapter(Path("adapter"), "abc", 8), []
+    server.models[adapter.name] = None
+
+    async def complete(body):
+        running.append(body["model"])
+        adapted = adapter.name in (running if leaks else [body["model"]])
+        await asyncio.sleep(body["max_tokens"] / 32)
+        running.remove(body["model"])
+        return completion(-2.0 if adapted else -1.0)(body)
+
+    async def open_pool(config):
+        async with EnginePool(config) as pool:
+            return await pool.open([config.root], adapter)
+
+    server.routes["completions"] = complete
+    with RunFolder.locked((config := attached()).run_dir):
+        if leaks:
+            with pytest.raises(RootstillError, match="base model too"):
+                asyncio.run(open_pool(config))
+        else:
+            assert asyncio.run(open_pool(config))
 
 
 def test_a_shared_server_fits_every_role_and_the_adapter():
