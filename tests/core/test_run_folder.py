@@ -1,10 +1,18 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from making import rollout
+from pyarrow import parquet
 
 from rootstill.core import Rollout, RootstillError, RunFolder
 from rootstill.core.config import RoleConfig
 from rootstill.core.files import append_line, recover_lines, staged
 from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.records import AdapterCard, DatasetCard
+from rootstill.filtering.dataset import rows_of
+from rootstill.harness.journal import Journal
+from rootstill.rooms.store import Store
 
 
 def test_a_log_cut_at_any_byte_keeps_its_whole_lines_and_takes_more(tmp_path):
@@ -49,3 +57,19 @@ def test_a_run_keeps_to_the_commit_that_it_first_used(tmp_path):
         assert [run.revision_of(RoleConfig(model=name)) for name in ("m", "other")] == ["abc", None]
         run.pin("train", {"root.model": "other"})
         assert run.revision_of(RoleConfig(model="other")) is None
+
+
+def test_a_run_stored_in_format_1_opens(tmp_path):
+    """The folder is one rollout of the demo, with its dataset. Never rewrite it: add a folder for a new format."""
+    run = RunFolder.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "run"))
+    (stored,) = run.rollouts()
+    assert (stored.status, stored.subagent_calls, run.grade(stored.id).score) == ("finished", 2, 1)
+    assert all(path in run.memo(stored.id) for path in Store(run.store / stored.store).documents)
+    (row,) = rows_of(run.trajectory(stored.id))
+    rows = {each["rollout"]: each for each in parquet.read_table(run.dataset / "train.parquet").to_pylist()}
+    assert rows[stored.id]["input_ids"] == list(row["input_ids"])
+    assert AdapterCard.load(run.adapter / "card.json").dataset == DatasetCard.load(run.dataset / "card.json").digest
+    start, _, turn, *_ = recover_lines(path := run.rollout_dir(stored.id) / "journal.jsonl")
+    assert (
+        Journal(path, start["settings"]).recall(turn["key"])["ids"] == rows[stored.id]["input_ids"][-len(turn["ids"]) :]
+    )
