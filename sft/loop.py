@@ -81,9 +81,8 @@ def fit(accelerator: Accelerator, model: Any, dataset: Any, config: TrainConfig,
                     torch.save({"format": 1, "history": history, **state}, draft)
                 saved = time.monotonic()
             advance()
-    note(
-        f"train: loss {history[0]['loss']:.3f} at the first of {len(plan)} steps, {history[-1]['loss']:.3f} at the last"
-    )
+    mean = sum(step["loss"] for step in history) / len(history)
+    note(f"train: {len(plan)} steps with a mean loss of {mean:.3f}; each is in {folder / 'metrics.json'}")
     return len(plan)
 
 
