@@ -41,7 +41,7 @@ class Pipeline:
         if stages & {"sample", "grade"}:
             asyncio.run(self._sample_and_grade())
         if "filter" in stages:
-            rollouts = stored(run, self._rooms("train"), "train")
+            rollouts = self._sampled()
             build_dataset(
                 config.filter, run, [each for each, _ in rollouts], current_grades(run, config.judge, rollouts)
             )
@@ -100,9 +100,12 @@ class Pipeline:
                 arm = Arm("base", config.root.temperature)
                 self._error = await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
             if "grade" in self._stages:
-                if not (rollouts := stored(run, rooms, "train")):
-                    raise RootstillError(f"{run.path} has no rollouts of these training rooms; run `sample` first")
-                await grade(run, pool, config.judge, rollouts)
+                await grade(run, pool, config.judge, self._sampled())
+
+    def _sampled(self) -> list[tuple[Rollout, Room]]:
+        if not (rollouts := stored(self._run, self._rooms("train"), "train")):
+            raise RootstillError(f"{self._run.path} has no rollouts of these training rooms; run `sample` first")
+        return rollouts
 
     async def _evaluate(self, arms: Sequence[Arm]) -> None:
         config, run, rooms = self._config, self._run, self._rooms("eval")

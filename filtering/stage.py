@@ -17,8 +17,6 @@ def build_dataset(
     config: FilterConfig, run: RunFolder, rollouts: Sequence[Rollout], grades: Mapping[str, Grade]
 ) -> None:
     """`rollouts` are those of today's training rooms, and `grades` those of today's judge."""
-    if not rollouts:
-        raise RootstillError(f"{run.path} has no rollouts of these training rooms; run `sample` first")
     if waiting := [rollout for rollout in rollouts if rollout.status != "error" and rollout.id not in grades]:
         raise RootstillError(f"{len(waiting)} rollouts have no grade from this judge and rubric; run `grade` first")
     has_tokens = run.pinned("train")["root.engine"] != "openai"

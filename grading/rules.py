@@ -43,7 +43,8 @@ def checks_of(room: Room) -> dict[str, Check]:
         where = f"criterion {criterion.id} of {room.folder}"
         if criterion.check is None:
             raise RootstillError(f"{where} has no `check`, which the rules judge needs; set judge.kind=llm")
-        if absent := {criterion.check.document, *criterion.check.also} - room.store.documents.keys():
+        cited = (criterion.check.document, *criterion.check.also)
+        if absent := [path for path in cited if path not in room.store.documents]:
             raise RootstillError(f"{where} cites {min(absent)}, which is not in the room; restore it")
         if criterion.check.kind not in (None, *room.task.rootstill.kinds):
             raise RootstillError(f"{where} has the kind {criterion.check.kind}; list it in rootstill.kinds")

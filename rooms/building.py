@@ -1,5 +1,7 @@
 """What the room builders share: sizes, and writing task folders."""
 
+import datetime
+import functools
 import math
 import random
 from collections import Counter
@@ -26,6 +28,15 @@ class Draft:
     documents: Mapping[str, str | bytes]
     checks: list[Check]
     built: Built
+
+
+def spell_amount(amount: int) -> str:
+    return f"${amount:,}"
+
+
+@functools.cache
+def spell_date(day: datetime.date) -> str:
+    return f"{day:%B} {day.day}, {day.year}"
 
 
 def room_sizes(count: int, docs: tuple[int, int], rng: random.Random) -> list[int]:
@@ -74,7 +85,7 @@ def _criterion(number: int, check: Check, most_kinds: int, most_documents: int) 
     """LAB's fields say in words what the check says, so that either judge can grade the room."""
     subject = KINDS[check.kind].name if check.kind else "an amount at stake"
     title = f"{subject.capitalize()} in {Path(check.document).name}"
-    facts = [*(f"${amount:,}" for amount in check.amounts), *(f"{day:%B} {day.day}, {day.year}" for day in check.dates)]
+    facts = [*map(spell_amount, check.amounts), *map(spell_date, check.dates)]
     demands = [f"identifies {subject} in {check.document}"]
     if check.next_step:
         title += ": next step"

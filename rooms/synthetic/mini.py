@@ -2,7 +2,7 @@
 
 import random
 
-from rootstill.rooms.building import Draft
+from rootstill.rooms.building import Draft, spell_amount
 from rootstill.rooms.task import Built, Check
 
 _FIRST = ("Alder", "Birch", "Cedar", "Delta", "Ember", "Falcon", "Granite", "Harbor", "Iris", "Juniper", "Kestrel")
@@ -31,7 +31,7 @@ def mini_room(rng: random.Random, size: int) -> Draft:
     for number in range(1, size + 1):
         topic, party, amount = rng.choice(list(_FINDINGS)), company(), rng.randrange(12, 990) * 1000
         rest = [f"It is governed by the law of {rng.choice(_STATES)}.", rng.choice(_PLAIN)]
-        rest.insert(rng.randrange(3), _FINDINGS[topic].format(party=party, amount=f"${amount:,}"))
+        rest.insert(rng.randrange(3), _FINDINGS[topic].format(party=party, amount=spell_amount(amount)))
         path = f"{topic}-{number:02d}.txt"
         documents[path] = " ".join([f"This document is between the Company and {party}.", *rest]) + "\n"
         checks.append(Check(document=path, amounts=(amount,)))

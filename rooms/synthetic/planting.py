@@ -3,9 +3,10 @@
 import itertools
 from dataclasses import dataclass, field
 
+from rootstill.rooms.building import spell_amount, spell_date
 from rootstill.rooms.kinds import KINDS, MISSING
 from rootstill.rooms.synthetic import filler, wording
-from rootstill.rooms.synthetic.writer import Writer, spell_amount, spell_date
+from rootstill.rooms.synthetic.writer import Writer
 from rootstill.rooms.task import Check, FindingType
 
 DECOY_SHARE = 0.4

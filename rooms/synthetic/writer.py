@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from rootstill.core.records import Split
+from rootstill.rooms.building import spell_amount, spell_date
 from rootstill.rooms.kinds import KINDS
 from rootstill.rooms.synthetic import filler, wording
 
@@ -14,15 +15,6 @@ _HARMLESS = (filler.PLAIN, filler.ROUTINE, filler.LOOKALIKES, wording.ENTRIES, f
 _RUNNING_SHARES = (0.63, 0.93, 0.96, 0.99, 1.0)
 _TERMS = [name for key in wording.CLAUSES for name in (KINDS[key].name, *KINDS[key].synonyms)]
 _FIRST_DAY = datetime.date(2024, 1, 1)
-
-
-def spell_amount(amount: int) -> str:
-    return f"${amount:,}"
-
-
-@functools.cache
-def spell_date(day: datetime.date) -> str:
-    return f"{day:%B} {day.day}, {day.year}"
 
 
 @functools.cache

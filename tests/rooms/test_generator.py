@@ -6,9 +6,9 @@ import keyword_search
 import pytest
 
 from rootstill.rooms import generate_rooms, load_rooms
+from rootstill.rooms.building import spell_amount, spell_date
 from rootstill.rooms.overlap import check_held_out
 from rootstill.rooms.synthetic import filler, wording
-from rootstill.rooms.synthetic.writer import spell_amount, spell_date
 
 
 def room_of(folder, size, **options):
