@@ -2,22 +2,18 @@
 
 import json
 import os
-import platform
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import fidelity
 import keyword_search
-import psutil
 from markitdown import MarkItDown
+from measuring import ROOTSTILL, hardware, measure
 
 from rootstill.core.files import write_json
 from rootstill.rooms import Room, generate_rooms, load_rooms
@@ -36,16 +32,7 @@ def room_of(files: int) -> Path:
 
 def inspect(folder: Path) -> dict[str, float]:
     """The whole command, start-up included, and the peak of its processes' memory together."""
-    began, peak = time.perf_counter(), 0
-    command = [str(Path(sys.executable).with_name("rootstill")), "rooms", "inspect", str(folder)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} failed")
-    return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}
+    return measure([ROOTSTILL, "rooms", "inspect", folder], memory="rss")
 
 
 def markitdown(room: Room) -> dict[str, Any]:
@@ -85,7 +72,7 @@ def main() -> None:
         "time_for_ten_times_the_files": ours["5000_files"]["seconds"] / ours["500_files"]["seconds"],
     }
     summary = {
-        "hardware": {"machine": platform.machine(), "cores": len(os.sched_getaffinity(0))},
+        "hardware": hardware(),
         "room": {
             "files": len(room.store.documents),
             "unreadable": len(room.store.unreadable),

@@ -1,5 +1,7 @@
 """The `rootstill` command."""
 
+import contextlib
+import errno
 import io
 import signal
 import sys
@@ -12,6 +14,7 @@ import typer
 from rootstill.cli import rooms
 from rootstill.cli.show import show
 from rootstill.cli.stages import STAGES, run_stages
+from rootstill.cli.status import status
 from rootstill.core import RootstillError, load_config
 from rootstill.core.progress import printable
 
@@ -41,6 +44,7 @@ for stage, purpose in {
 }.items():
     app.command(stage, help=purpose)(_stage_command([stage]))
 app.command()(show)
+app.command()(status)
 app.add_typer(rooms.app, name="rooms")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
 
@@ -62,6 +66,20 @@ def review(
     review_folder(folder, load_config(config, overrides or ()), root, instructions, out)
 
 
+@app.command()
+def serve(
+    config: Annotated[str, typer.Argument(help="The config of the run that will use the servers.")],
+    overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
+) -> None:
+    """Keep a run's vLLM servers warm until Ctrl-C. Its stages find and use them."""
+    import asyncio
+
+    from rootstill.engines.warm import keep_warm
+
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(keep_warm(load_config(config, overrides or ())))
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it for jobs in the background.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Stop as cleanly as on Ctrl-C.
@@ -70,7 +88,8 @@ def main() -> None:
     try:
         code = app(args=sys.argv[1:] or ["--help"], standalone_mode=False)
     except (RootstillError, OSError) as error:
-        _stop(str(error), 1)
+        full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        _stop(f"{error}; free some space, and the same command goes on from here" if full else str(error), 1)
     except typer.TyperException as error:
         _stop(f"{error.format_message()} (see --help)", 2)
     if code == 130:

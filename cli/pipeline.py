@@ -15,6 +15,7 @@ from rootstill.core.progress import note
 from rootstill.core.records import AdapterCard, DatasetCard, Rollout, Split
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
+from rootstill.engines.warm import gpu_freed
 from rootstill.eval.arms import arms_of
 from rootstill.eval.report import build_report
 from rootstill.eval.table import report_table
@@ -24,6 +25,7 @@ from rootstill.grading.stage import current_grades, grade
 from rootstill.rooms.overlap import check_held_out, families
 from rootstill.rooms.room import Room
 from rootstill.rooms.store import Store
+from rootstill.sampling.judging import grade_for_dataset
 from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
 from rootstill.sft.stage import train
@@ -42,13 +44,12 @@ class Pipeline:
             asyncio.run(self._sample_and_grade())
         if "filter" in stages:
             rollouts = self._sampled()
-            build_dataset(
-                config.filter, run, [each for each, _ in rollouts], current_grades(run, config.judge, rollouts)
-            )
+            grades = current_grades(run, config.judge, rollouts)
+            build_dataset(config.filter, run, [each for each, _ in rollouts], grades, config.sampling.quota)
         if "train" in stages:
             if run.dataset.exists():
                 self._check_unseen(run.dataset)
-            train(config.train, config.root, run, config.filter)
+            train(config.train, config.root, run, config.filter, lambda: gpu_freed(config))
         if stages & {"eval", "report"}:
             if run.adapter.exists():
                 self._check_unseen(run.path / "datasets" / AdapterCard.load(run.adapter / "card.json").dataset)
@@ -100,7 +101,7 @@ class Pipeline:
                 arm = Arm("base", config.root.temperature)
                 self._error = await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
             if "grade" in self._stages:
-                await grade(run, pool, config.judge, self._sampled())
+                await grade_for_dataset(config, run, pool, self._sampled(), filtering="filter" in self._stages)
 
     def _sampled(self) -> list[tuple[Rollout, Room]]:
         if not (rollouts := stored(self._run, self._rooms("train"), "train")):

@@ -15,7 +15,8 @@ from rootstill.harness.prompts import load_prompt
 from rootstill.rooms.room import Room, load_folder, load_rooms
 from rootstill.rooms.task import TASK_FILE
 from rootstill.sampling.plan import Arm, Job
-from rootstill.sampling.stage import rollout_settings, sample
+from rootstill.sampling.settings import rollout_settings
+from rootstill.sampling.stage import sample
 
 
 def review_folder(folder: Path, settings: Config, root: str | None, instructions: str | None, out: Path | None) -> None:
@@ -41,7 +42,7 @@ def review_folder(folder: Path, settings: Config, root: str | None, instructions
     )
     with RunFolder.locked(place) as run:
         job = Job(dataclasses.replace(room, store=room.store.kept_in(run.store)), "eval", arm, 0)
-        asyncio.run(_run(settings.model_copy(update={"run_dir": place}), run, job))
+        asyncio.run(_run(settings, run, job))
     _deliver(run, job, out or place / f"{job.id}.md")
 
 
@@ -52,8 +53,10 @@ def _on_the_runs_commit(config: Config, run: RunFolder) -> Config:
 
 
 async def _run(config: Config, run: RunFolder, job: Job) -> None:
-    async with EnginePool(config) as pool:
-        await sample(config, run, pool, [job])
+    here = config.sampling.model_copy(update={"executor": "local"})
+    own = config.model_copy(update={"run_dir": run.path, "sampling": here})
+    async with EnginePool(own, home=config.run_dir) as pool:
+        await sample(own, run, pool, [job])
 
 
 def _deliver(run: RunFolder, job: Job, out: Path) -> None:

@@ -1,8 +1,10 @@
 """The stages by name."""
 
+import contextvars
 from collections.abc import Sequence
 
 from rootstill.core import Config, RootstillError, RunFolder
+from rootstill.core.progress import PROGRESS_FILE
 
 STAGES = ("rooms", "sample", "grade", "filter", "train", "eval", "report")
 
@@ -14,4 +16,7 @@ def run_stages(config: Config, stages: Sequence[str] = STAGES) -> None:
     if unknown := set(stages) - set(STAGES):
         raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)}")
     with RunFolder.locked(config.run_dir) as run:
-        Pipeline(config, run, set(stages)).run()
+        run.activity.unlink(missing_ok=True)
+        context = contextvars.copy_context()
+        context.run(PROGRESS_FILE.set, run.activity)
+        context.run(Pipeline(config, run, set(stages)).run)

@@ -22,5 +22,6 @@ judge: {kind: llm, context_tokens: 131072}
 vllm:
   args: [--language-model-only]
 sampling: {per_room: 8, concurrency: 16}
+grading: {scope: acceptable}
 filter: {min_coverage: 0.8, min_score: 0.3, top_k: 3}
 train: {lora_rank: 32, lora_alpha: 64, learning_rate: 1.0e-4, epochs: 2, batch_rows: 4}

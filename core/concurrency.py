@@ -1,8 +1,11 @@
 """Running coroutines side by side."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from typing import TypeVar
+
+from rootstill.core import stopwatch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,3 +27,14 @@ async def map_bounded(work: Callable[[Item], Awaitable[Result]], items: Sequence
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [results[index] for index in range(len(items))]
+
+
+@asynccontextmanager
+async def queued(slots: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Take one of `slots`. The wait is not charged to the episode."""
+    with stopwatch.current().paused():
+        await slots.acquire()
+    try:
+        yield
+    finally:
+        slots.release()

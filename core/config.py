@@ -1,5 +1,6 @@
 """The typed config. `docs/config.md` is generated from the docstrings under the fields."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -80,8 +81,8 @@ class RoleConfig(Section):
     """A Hugging Face name or a folder; for `openai`, the server's name for the model."""
     revision: str | None = None
     """A branch or commit of a Hugging Face model."""
-    url: str | None = None
-    """A server's address, ending in `/v1`. With `vllm` and no `url`, the stage starts a server."""
+    url: str | tuple[str, ...] | None = None
+    """A server's address, ending in `/v1`, or a list of replicas. With `vllm` and none, the stage starts its own."""
     served_name: str | None = None
     """What an attached vLLM server calls the model, if not `model`."""
     api_key_env: str | None = None
@@ -99,18 +100,30 @@ class RoleConfig(Section):
     thinking: bool | None = None
     """The chat template's `enable_thinking`. `null` leaves the model's own default."""
     concurrency: Count = 64
-    """Requests in flight at once."""
+    """Requests in flight at once, over all replicas and episodes."""
     timeout_s: Seconds = 900
     """How long one HTTP request may take."""
     retries: Annotated[int, Field(ge=0)] = 5
     """Further attempts after a dropped connection, a time-out, a 429 or a 5xx."""
 
-    @field_validator("url")
+    @field_validator("url", mode="before")
     @classmethod
-    def _is_http(cls, url: str | None) -> str | None:
-        if url is not None and not url.startswith(("http://", "https://")):
+    def _is_http(cls, url: Any) -> Any:
+        if isinstance(url, list | tuple):
+            return tuple(dict.fromkeys(cls._is_http(str(each)) for each in url)) or None
+        if url is not None and not str(url).startswith(("http://", "https://")):
             raise ValueError(f"{url!r} must start with http:// or https://, as in http://127.0.0.1:8000/v1")
+        if url is not None and re.search(r"[,\s]https?://", url):
+            raise ValueError("write several addresses as a list, as in [http://a:8000/v1,http://b:8000/v1]")
         return url and url.rstrip("/")
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,) if isinstance(self.url, str) else self.url or ()
+
+    @property
+    def needs_own_server(self) -> bool:
+        return self.needs_model and self.engine == "vllm" and not self.url
 
     @property
     def needs_model(self) -> bool:
@@ -156,7 +169,13 @@ class VllmConfig(Section):
     executable: str = "vllm"
     """The program that a stage starts as `EXECUTABLE serve MODEL ...`."""
     gpu_memory: Annotated[float, Field(gt=0, le=1)] = 0.9
-    """The share of GPU memory for servers, split evenly if root and sub-agents are different models."""
+    """The share of GPU memory for servers, split evenly between different models that run at once."""
+    replicas: Count = 1
+    """Servers to start for each model, each on GPUs of its own."""
+    tensor_parallel: Count = 1
+    """GPUs for each server."""
+    pause_for_training: bool = True
+    """`serve` stops its servers while `train` runs, to free the GPU. Turn it off if they use different GPUs."""
     args: tuple[str, ...] = ()
     """Further arguments of `vllm serve`. They come last, so they win."""
     start_timeout_s: Seconds = 1800
@@ -182,6 +201,10 @@ class HarnessConfig(Section):
     """The episode's budget of sub-agent calls."""
     max_subagent_tokens: Count | None = None
     """The episode's budget of sub-agent tokens, prompts and replies together."""
+    max_seconds: Seconds | None = None
+    """The episode's budget of time. Time in our queues and on a server's faults does not count."""
+    max_handovers: Annotated[int, Field(ge=0)] = 4
+    """How often a root whose context fills may write itself a hand-over and go on in a new segment."""
     memory_mb: Annotated[int, Field(ge=128)] = 4096
     """The REPL's address space, besides the room."""
     sandbox: Literal["auto", "landlock", "chroot", "none"] = "auto"
@@ -191,10 +214,36 @@ class HarnessConfig(Section):
 class SamplingConfig(Section):
     per_room: Count = 8
     """Rollouts per training room. Raising it later adds more."""
+    quota: Count | None = None
+    """Stop a room at this many accepted rollouts. `per_room` is then a cap; what is saved goes to rooms with none."""
+    wave: Count = 2
+    """With a quota: the fewest rollouts that a room starts together. They share their reads."""
+    max_per_room: Count | None = None
+    """With a quota: the cap for a room with nothing accepted. `null` means four times `per_room`."""
     concurrency: Count = 8
-    """Episodes at once, here and in the evaluation."""
+    """Episodes at once on each machine, here and in the evaluation."""
+    executor: Literal["local", "ray"] = "local"
+    """`ray` spreads rooms over a Ray cluster whose nodes share the run folder."""
+    ray_address: str = "auto"
+    """The cluster's head, as `host:port`. `auto` is the cluster that this machine belongs to."""
     seed: int = 0
     """Every rollout's seed derives from this, its room and its index."""
+
+    @model_validator(mode="after")
+    def _caps_agree(self) -> Self:
+        if self.quota and self.quota > self.per_room:
+            raise ValueError(f"quota={self.quota} is above per_room={self.per_room}, its cap; raise per_room")
+        if self.max_per_room and self.max_per_room < self.per_room:
+            raise ValueError(f"max_per_room={self.max_per_room} is below per_room={self.per_room}; raise it")
+        return self
+
+
+class GradingConfig(Section):
+    scope: Literal["auto", "acceptable", "all"] = "auto"
+    """Which training rollouts an LLM judge grades. `acceptable` skips those that the filter rejects whatever their \
+score. `auto` is `all` only for `grade` on its own, with no quota and no `stop_early`."""
+    stop_early: bool = False
+    """Stop grading a training rollout once `filter.min_score` is out of its reach."""
 
 
 class FilterConfig(Section):
@@ -256,6 +305,7 @@ class Config(Section):
     vllm: VllmConfig = VllmConfig()
     harness: HarnessConfig = HarnessConfig()
     sampling: SamplingConfig = SamplingConfig()
+    grading: GradingConfig = GradingConfig()
     filter: FilterConfig = FilterConfig()
     train: TrainConfig = TrainConfig()
     eval: EvalConfig = EvalConfig()
@@ -284,3 +334,7 @@ class Config(Section):
     @property
     def eval_judge(self) -> JudgeConfig:
         return self.eval.judge or self.judge
+
+    @property
+    def roles(self) -> tuple[RoleConfig, ...]:
+        return self.root, self.subagent, self.judge, self.eval_judge

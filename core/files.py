@@ -1,10 +1,11 @@
 """Reading users' text, and writing our own files so that a kill never leaves half of one."""
 
+import errno
 import json
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,11 @@ def decode_text(data: bytes, declared: str | None = None) -> str:
     encodings = [*filter(None, [declared]), "utf-8", "windows-1252"]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def whole_characters(text: str) -> str:
+    """JSON can carry half a surrogate pair, which no tokenizer, file or request takes."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def read_text(path: Path) -> str:
@@ -50,16 +56,26 @@ def write_json(path: Path, value: object) -> None:
 
 
 def append_line(path: Path, value: object) -> None:
-    with path.open("a", encoding="ascii") as file:
-        file.write(json.dumps(value, separators=(",", ":")) + "\n")
+    line = json.dumps(value, separators=(",", ":")).encode() + b"\n"
+    with path.open("ab", buffering=0) as file:
+        if (written := file.write(line)) < len(line):
+            file.truncate(file.tell() - written)  # Or the next line would be glued to this one's start.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    """The whole lines of a file made by `append_line`, which may still be growing."""
+    found = []
+    for line in path.read_bytes().split(b"\n")[:-1]:
+        with suppress(ValueError):  # A machine that lost power can leave a gap. What stood there is done again.
+            found.append(json.loads(line))
+    return found
 
 
 def recover_lines(path: Path) -> list[dict[str, Any]]:
-    """Read a file made by `append_line`, and cut off a last line that a kill or a full disk left unfinished."""
+    """The same, before appending more: it cuts off a last line that a kill left unfinished."""
     if not path.exists():
         return []
-    data = path.read_bytes()
-    whole = data[: data.rfind(b"\n") + 1]
-    if len(whole) < len(data):
-        os.truncate(path, len(whole))
-    return [json.loads(line) for line in whole.splitlines()]
+    if (whole := path.read_bytes().rfind(b"\n") + 1) < path.stat().st_size:
+        os.truncate(path, whole)
+    return read_lines(path)

@@ -3,11 +3,18 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from rootstill.core.records import Activity
+
 LOG_EVERY_S = 30
+SAVE_EVERY_S = 1
+PROGRESS_FILE: ContextVar[Path | None] = ContextVar("progress_file", default=None)
+"""Where each bar is kept for `rootstill status`."""
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
@@ -28,14 +35,22 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
     with Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal) as bar:
         task = bar.add_task(label, total=total)
-        done, logged = 0, time.monotonic()
+        done, logged, started, saved, file = 0, time.monotonic(), time.time(), 0.0, PROGRESS_FILE.get()
+
+        def save() -> None:
+            nonlocal saved
+            if file and (done == total or time.time() - saved > SAVE_EVERY_S):
+                Activity(stage=label, done=done, total=total, started=started, updated=time.time()).save(file)
+                saved = time.time() if done else 0.0
 
         def advance() -> None:
             nonlocal done, logged
             done += 1
             bar.advance(task)
+            save()
             if not _console.is_terminal and time.monotonic() - logged > LOG_EVERY_S:
                 _console.print(f"{label}: {done}/{total}")
                 logged = time.monotonic()
 
+        save()
         yield advance

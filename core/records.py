@@ -52,6 +52,8 @@ class Turn(Record):
     stop: Stop
     action: Literal["code", "reply", "empty", "cut_off", "malformed"]
     code_failed: bool = False
+    handover: bool = False
+    """The root's note to itself, which ends a segment."""
     segment: int = 0
     start: int = 0
     end: int = 0
@@ -71,14 +73,22 @@ class Trajectory(Stored):
     turns: tuple[Turn, ...]
     messages: tuple[Message, ...]
     """The same conversation as text, for reading. Training uses `segments`."""
+    message_starts: tuple[int, ...] = (0,)
+    """Where in `messages` each segment begins. Each has the opening messages again."""
 
 
 class Usage(Record):
     prompt_tokens: int = 0
     reply_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of the prompt tokens that the server took from its cache, if it says so."""
 
-    def plus(self, prompt_tokens: int, reply_tokens: int) -> "Usage":
-        return Usage(prompt_tokens=self.prompt_tokens + prompt_tokens, reply_tokens=self.reply_tokens + reply_tokens)
+    def plus(self, prompt_tokens: int, reply_tokens: int, cached_tokens: int = 0) -> "Usage":
+        return Usage(
+            prompt_tokens=self.prompt_tokens + prompt_tokens,
+            reply_tokens=self.reply_tokens + reply_tokens,
+            cached_tokens=self.cached_tokens + cached_tokens,
+        )
 
 
 class Outcome(Record):
@@ -87,6 +97,7 @@ class Outcome(Record):
     status: Status
     error: str | None = None
     turns: int
+    handovers: int = 0
     subagent_calls: int
     subagent_failures: int
     """Calls that failed or were cut off."""
@@ -128,6 +139,8 @@ class Grade(Stored):
     key: str
     """A hash of the judge's settings and the rubric. A grade with another key is out of date."""
     verdicts: tuple[Verdict, ...]
+    partial: bool = False
+    """Some criteria were not put to the judge, because the rollout could not be accepted."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -140,6 +153,10 @@ class Grade(Stored):
         low, high = self.bounds
         return low if low == high else None
 
+    def settles(self, floor: float) -> bool:
+        """Whether the score is known, or known to be under `floor`."""
+        return self.score is not None or self.bounds[1] < floor
+
 
 class DatasetCard(Stored):
     """Where a dataset came from."""
@@ -148,6 +165,7 @@ class DatasetCard(Stored):
     policy: Policy
     judge: str
     filter: dict[str, Any]
+    quota: int | None = None
     rows: int
     trained_tokens: int
     rooms: dict[str, str]
@@ -166,3 +184,13 @@ class AdapterCard(Stored):
     rooms: dict[str, str]
     train: dict[str, Any]
     steps: int
+
+
+class Activity(Stored):
+    """How far the latest step of a command has come. Times are in seconds since 1970."""
+
+    stage: str
+    done: int
+    total: int
+    started: float
+    updated: float

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
+from rootstill.core.locks import holding, is_held
 from rootstill.core.records import Grade, Rollout, Split, Stored, Trajectory
+
+IMPLIED: dict[str, Any] = {"harness.max_seconds": None, "harness.max_handovers": 0}
+"""Settings that a run may leave out, and what it then has. Runs that are older than a key keep their hashes."""
 
 
 class Manifest(Stored):
@@ -36,12 +38,7 @@ class RunFolder:
     @contextmanager
     def locked(cls, path: Path) -> Iterator["RunFolder"]:
         """A new or existing run, for this process alone to write."""
-        path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = filelock.FileLock(path / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise RootstillError(f"another process is working in {path}; wait for it, or set run_dir") from None
-        with held:
+        with holding(path / ".lock", f"another process is working in {path}; wait for it, or set run_dir"):
             if not cls(path)._manifest.exists():
                 Manifest().save(cls(path)._manifest)
             yield cls.open(path)
@@ -49,6 +46,10 @@ class RunFolder:
     @property
     def _manifest(self) -> Path:
         return self.path / "run.json"
+
+    @property
+    def in_use(self) -> bool:
+        return is_held(self.path / ".lock")
 
     @property
     def store(self) -> Path:
@@ -72,6 +73,10 @@ class RunFolder:
     def report(self) -> Path:
         return self.path / "report.json"
 
+    @property
+    def activity(self) -> Path:
+        return self.path / "status" / "activity.json"
+
     def point(self, link: Path, folder: Path) -> None:
         """Make `dataset` or `adapter` lead to `folder`. What it led to before is kept."""
         if link.is_dir() and not link.is_symlink():
@@ -82,13 +87,13 @@ class RunFolder:
         draft.replace(link)
 
     def pinned(self, split: Split) -> dict[str, Any]:
-        return Manifest.load(self._manifest).pinned.get(split, {})
+        return Manifest.load(self._manifest).pinned.get(split, {}) if self._manifest.exists() else {}
 
     def revision_of(self, role: RoleConfig) -> str | None:
         """The role's own, or else the commit that this run first used, so that a model's updates cannot slip in."""
         used = (
             settings.get(f"{name}.revision")
-            for settings in Manifest.load(self._manifest).pinned.values()
+            for settings in (self.pinned("train"), self.pinned("eval"))
             for name in ("root", "subagent")
             if settings.get(f"{name}.model") == role.model
         )
@@ -98,9 +103,10 @@ class RunFolder:
         """Refuse settings other than those that the split's stored rollouts were sampled with."""
         manifest = Manifest.load(self._manifest)
         before = manifest.pinned.get(split, {})
-        changed = [key for key in settings if key in before and before[key] != settings[key]]
+        was, now = (IMPLIED | before if before else {}), IMPLIED | settings
+        changed = [key for key in now if key in was and was[key] != now[key]]
         if changed and any(rollout.status != "error" for rollout in self.rollouts(split)):
-            names = ", ".join(f"{key} (was {before[key]!r}, now {settings[key]!r})" for key in changed)
+            names = ", ".join(f"{key} (was {was[key]!r}, now {now[key]!r})" for key in changed)
             raise RootstillError(
                 f"{self.path} holds {split} rollouts sampled with other settings: {names}; "
                 "restore them, or set a new run_dir"

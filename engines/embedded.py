@@ -50,7 +50,8 @@ class EmbeddedEngine:
 
     async def generate(self, prompt: Sequence[int], decoding: Decoding) -> Sample:
         # Greedy decoding uses no seed, so equal prompts that wait together share a row.
-        request = _Request(tuple(prompt), decoding if decoding.temperature else replace(decoding, seed=0))
+        seed = decoding.seed if decoding.temperature else 0
+        request = _Request(tuple(prompt), replace(decoding, seed=seed, affinity=0))
         result: asyncio.Future[Sample] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(request, []).append(result)
         if self._server is None or self._server.done():

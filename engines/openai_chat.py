@@ -5,62 +5,79 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from rootstill.core.concurrency import queued
 from rootstill.core.config import CHARS_PER_TOKEN, RoleConfig
 from rootstill.core.errors import EngineError, PromptTooLong
+from rootstill.core.files import whole_characters
 from rootstill.core.records import Message
 from rootstill.engines.chat_format import Tool
 from rootstill.engines.http import Server
 from rootstill.engines.reasoning import CLOSE, split_reasoning
-from rootstill.engines.types import Reply, ToolCall
+from rootstill.engines.replicas import Replicas
+from rootstill.engines.types import Reply, ToolCall, TurnRequest
+
+
+def estimate_tokens(messages: Sequence[Message]) -> int:
+    chars = sum(len(str(message.get(key) or "")) for message in messages for key in ("content", "tool_calls"))
+    return chars // CHARS_PER_TOKEN
 
 
 class OpenAIModel:
-    def __init__(self, server: Server, role: RoleConfig) -> None:
+    def __init__(self, replicas: Replicas, role: RoleConfig) -> None:
         self.role = role
-        self._server = server
+        self._replicas = replicas
         self._slots = asyncio.Semaphore(role.concurrency)
 
-    async def ask(self, prompt: str, seed: int) -> Reply:
-        return await self.chat([{"role": "user", "content": prompt}], seed, self.role.temperature)
+    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
+        request = TurnRequest(seed, self.role.temperature, self.role.max_tokens, affinity)
+        return await self.chat([{"role": "user", "content": prompt}], request)
 
-    async def chat(
-        self, messages: Sequence[Message], seed: int, temperature: float, tools: Sequence[Tool] = ()
-    ) -> Reply:
-        chars = sum(len(str(message.get(key) or "")) for message in messages for key in ("content", "tool_calls"))
-        estimate = chars // CHARS_PER_TOKEN
+    async def chat(self, messages: Sequence[Message], turn: TurnRequest, tools: Sequence[Tool] = ()) -> Reply:
+        estimate = estimate_tokens(messages)
         if estimate >= self.role.context_tokens:
             raise PromptTooLong(f"the prompt has about {estimate} tokens and the context {self.role.context_tokens}")
         body: dict[str, Any] = {
             "model": self.role.model,
             "messages": list(messages),
-            "max_tokens": min(self.role.max_tokens, self.role.context_tokens - estimate),
-            "temperature": temperature,
+            "max_tokens": min(turn.max_tokens, self.role.context_tokens - estimate),
+            "temperature": turn.temperature,
             "top_p": self.role.top_p,
-            "seed": seed,
+            "seed": turn.seed,
         }
         if tools:
             body["tools"] = list(tools)
         if self.role.thinking is not None:
             body["chat_template_kwargs"] = {"enable_thinking": self.role.thinking}
-        async with self._slots:
-            data = await self._server.post("chat/completions", body)
-        try:
-            return _reply(json.loads(data), estimate)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise EngineError(f"{self._server.url} did not answer with a chat completion: {data[:200]!r}") from None
+
+        async def attempt(server: Server) -> Reply:
+            data = await server.post("chat/completions", body)
+            try:
+                return _reply(json.loads(data), estimate)
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise EngineError(f"{server.url} did not answer with a chat completion: {data[:200]!r}") from None
+
+        async with queued(self._slots):
+            return await self._replicas.call(attempt, turn.affinity)
+
+
+def cached_tokens(completion: dict[str, Any]) -> int:
+    return int(((completion.get("usage") or {}).get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
 
 
 def _reply(completion: dict[str, Any], estimate: int) -> Reply:
     choice = completion["choices"][0]
     message, usage = choice["message"], completion.get("usage") or {}
-    text = (message.get("content") or "").encode(errors="replace").decode()
-    reasoning = message.get("reasoning") or message.get("reasoning_content")
+    text = whole_characters(message.get("content") or "")
+    reasoning = whole_characters(message.get("reasoning") or message.get("reasoning_content") or "")
     if not reasoning:
         # A server with no reasoning parser leaves it in the content. A tag inside a code fence is only code.
         before, closed, _ = text.partition(CLOSE)
         reasoning, text = split_reasoning(text, opened=bool(closed) and before.count("```") % 2 == 0)
     calls = [
-        ToolCall(call.get("id") or f"call_{index}", call["function"]["name"], call["function"]["arguments"])
+        ToolCall(
+            call.get("id") or f"call_{index}",
+            *(whole_characters(call["function"][part]) for part in ("name", "arguments")),
+        )
         for index, call in enumerate(message.get("tool_calls") or [])
     ]
     return Reply(
@@ -70,4 +87,5 @@ def _reply(completion: dict[str, Any], estimate: int) -> Reply:
         reply_tokens=usage.get("completion_tokens") or len(text) // CHARS_PER_TOKEN,
         reasoning=reasoning,
         tool_calls=tuple(calls),
+        cached_tokens=cached_tokens(completion),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
+from pathlib import Path
 from typing import Any, Self
 
 from rootstill.core.config import Config, RoleConfig
@@ -10,25 +11,27 @@ from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.http import Server
 from rootstill.engines.hub import load_format
 from rootstill.engines.openai_chat import OpenAIModel
+from rootstill.engines.replicas import Replicas
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Adapter, TokenEngine
 from rootstill.engines.vllm_client import VllmEngine
-from rootstill.engines.vllm_process import serve, serve_arguments
+from rootstill.engines.vllm_process import serve, serve_arguments, weights_of
+from rootstill.engines.warm import warm_urls
 
 Model = TokenModel | OpenAIModel
-
-
-def _identity(role: RoleConfig) -> tuple[object, ...]:
-    return role.engine, role.model, role.revision, role.dtype, role.url, role.served_name
 
 
 class EnginePool:
     """Use it with `async with`."""
 
-    def __init__(self, config: Config, later: Sequence[RoleConfig] = ()) -> None:
-        """`later` are roles that a later step needs. Their servers must answer before any work begins."""
+    def __init__(self, config: Config, later: Sequence[RoleConfig] = (), home: Path | None = None) -> None:
+        """`later` are roles that a later step needs. Their servers must answer before any work begins.
+
+        `home` is the run folder whose `serve` to use, if not the config's.
+        """
         self._config = config
         self._run = RunFolder(config.run_dir)
+        self._home = home or config.run_dir
         self._later = later
         self._engines: dict[tuple[object, ...], TokenEngine] = {}
         self._running = AsyncExitStack()
@@ -44,40 +47,43 @@ class EnginePool:
 
         `adapter` is one that the first role will use.
         """
-        if adapter or any(_identity(role) not in self._engines for role in roles):
+        if adapter or any(weights_of(role) not in self._engines for role in roles):
             self._engines.clear()
             await self._running.aclose()
-        for role in (*roles, *self._later):
-            if role.needs_model and role.url:
-                async with aclosing(Server(role.url, role)) as server:
-                    await server.models()
-            if role.needs_model and role.engine != "openai":
-                self._format(role)  # A wrong name fails here, before any weights are fetched.
-        own_servers = {_identity(role) for role in roles if role.engine == "vllm" and not role.url}
+        await self.check_ahead(roles)
+        own_servers = {weights_of(role) for role in roles if role.needs_own_server}
         models: list[Model] = []
         for role in roles:
             if role.engine == "openai":
-                models.append(OpenAIModel(await self._attach(role), role))
+                models.append(OpenAIModel(await self._attach(role.urls, role), role))
                 continue
-            key = _identity(role)
+            key, its_adapter = weights_of(role), None if models else adapter
             if key not in self._engines:
-                self._engines[key] = await self._start(role, len(own_servers), None if models else adapter)
+                self._engines[key] = await self._start(role, len(own_servers), its_adapter)
             if isinstance(engine := self._engines[key], VllmEngine):
-                await engine.check(role)
-                if adapter and not models:
-                    await engine.check_apart(adapter)
+                await engine.check(role, its_adapter)
             models.append(TokenModel(engine, self._format(role), role))
         return models
+
+    async def check_ahead(self, roles: Sequence[RoleConfig] = ()) -> None:
+        """Fail on a wrong address or name, before any weights are fetched."""
+        for role in (role for role in (*roles, *self._later) if role.needs_model):
+            for url in role.urls:
+                async with aclosing(Server(url, role)) as server:
+                    await server.models()
+            if role.engine != "openai":
+                self._format(role)
 
     def _format(self, role: RoleConfig) -> ChatFormat:
         return load_format(role.model, self._run.revision_of(role))
 
-    async def _attach(self, role: RoleConfig) -> Server:
-        return await self._running.enter_async_context(aclosing(Server(str(role.url), role)))
+    async def _attach(self, urls: Sequence[str], role: RoleConfig) -> Replicas:
+        servers = [await self._running.enter_async_context(aclosing(Server(url, role))) for url in urls]
+        return Replicas(servers, role.retries)
 
     async def _start(self, role: RoleConfig, own_servers: int, adapter: Adapter | None) -> TokenEngine:
         if role.url:
-            return VllmEngine(await self._attach(role), role.served_name or role.model, priorities=False)
+            return VllmEngine(await self._attach(role.urls, role), role.served_name or role.model)
         pinned = role.model_copy(update={"revision": self._run.revision_of(role)})
         if role.engine == "transformers":
             from rootstill.engines.embedded import EmbeddedEngine
@@ -87,10 +93,8 @@ class EnginePool:
                 aclosing(EmbeddedEngine(load_model(pinned, default_device())))
             )
         config = self._config
-        every_role = (config.root, config.subagent, config.judge, config.eval_judge)
-        sharing = {other for other in every_role if other.needs_model and _identity(other) == _identity(role)}
-        arguments = serve_arguments(
-            pinned, sharing, config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None
-        )
-        started = serve(config.vllm, role, arguments, self._run.logs)
-        return VllmEngine(await self._running.enter_async_context(started), role.model, priorities=True)
+        if (urls := await warm_urls(self._home, pinned)) is None:
+            share, rank = config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None
+            started = serve(config.vllm, role, serve_arguments(pinned, config.roles, share, rank), self._run.logs)
+            urls = [each.url for each in await self._running.enter_async_context(started)]
+        return VllmEngine(await self._attach(urls, role), role.model)

@@ -4,11 +4,13 @@ import asyncio
 import dataclasses
 from collections.abc import Sequence
 
+from rootstill.core import stopwatch
+from rootstill.core.concurrency import queued
 from rootstill.core.config import RoleConfig
 from rootstill.core.errors import PromptTooLong
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.reasoning import split_reasoning
-from rootstill.engines.types import Adapter, Decoding, Reply, Sample, TokenEngine
+from rootstill.engines.types import Decoding, Reply, Sample, TokenEngine, TurnRequest
 
 
 class TokenModel:
@@ -18,27 +20,34 @@ class TokenModel:
         self._engine = engine
         self._slots = asyncio.Semaphore(role.concurrency)
 
-    async def ask(self, prompt: str, seed: int) -> Reply:
-        async with self._slots:
-            ids = await asyncio.to_thread(
-                self.format.prompt, [{"role": "user", "content": prompt}], (), self.role.thinking
-            )
-            sample = await self._engine.generate(ids, self._decoding(ids, seed))
+    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
+        async with queued(self._slots):
+            with stopwatch.current().paused():
+                ids = await asyncio.to_thread(
+                    self.format.prompt, [{"role": "user", "content": prompt}], (), self.role.thinking
+                )
+            sample = await self._engine.generate(ids, self._decoding(ids, seed, affinity))
         return self.read(ids, sample)
 
-    async def take_turn(self, prompt: Sequence[int], seed: int, temperature: float, adapter: Adapter | None) -> Sample:
+    async def take_turn(self, prompt: Sequence[int], turn: TurnRequest) -> Sample:
+        decoding = self._decoding(prompt, turn.seed, turn.affinity)
         decoding = dataclasses.replace(
-            self._decoding(prompt, seed), temperature=temperature, adapter=adapter, urgent=True
+            decoding,
+            max_tokens=min(decoding.max_tokens, turn.max_tokens),
+            temperature=turn.temperature,
+            adapter=turn.adapter,
+            urgent=True,
         )
-        async with self._slots:
+        async with queued(self._slots):
             return await self._engine.generate(prompt, decoding)
 
     def read(self, prompt: Sequence[int], sample: Sample) -> Reply:
         reasoning, text = split_reasoning(self.format.reply_text(sample.ids), self.format.opens_reasoning(prompt))
-        return Reply(text, sample.stop, len(prompt), len(sample.ids), reasoning)
+        return Reply(text, sample.stop, len(prompt), len(sample.ids), reasoning, cached_tokens=sample.cached_tokens)
 
-    def _decoding(self, prompt: Sequence[int], seed: int) -> Decoding:
+    def _decoding(self, prompt: Sequence[int], seed: int, affinity: int) -> Decoding:
         role = self.role
         if (free := role.context_tokens - len(prompt)) < 1:
             raise PromptTooLong(f"the prompt has {len(prompt)} tokens and the context {role.context_tokens}")
-        return Decoding(min(role.max_tokens, free), role.temperature, role.top_p, seed, self.format.stop_ids)
+        limit = min(role.max_tokens, free)
+        return Decoding(limit, role.temperature, role.top_p, seed, self.format.stop_ids, affinity=affinity)

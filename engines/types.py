@@ -30,6 +30,19 @@ class Decoding:
     adapter: Adapter | None = None
     urgent: bool = False
     """A root's turn, which a whole episode waits for."""
+    affinity: int = 0
+    """Requests that share a prefix have the same, and go to one replica."""
+
+
+@dataclass(frozen=True)
+class TurnRequest:
+    """What a root's turn sets for itself. The rest comes from its role."""
+
+    seed: int
+    temperature: float
+    max_tokens: int
+    affinity: int
+    adapter: Adapter | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,7 @@ class Sample:
     """With the stop token, if one was sampled."""
     logprobs: tuple[float, ...]
     stop: Stop
+    cached_tokens: int = 0
 
 
 class TokenEngine(Protocol):
@@ -62,11 +76,16 @@ class Reply:
     reply_tokens: int
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
+    cached_tokens: int = 0
+
+    @property
+    def tokens(self) -> tuple[int, int, int]:
+        return self.prompt_tokens, self.reply_tokens, self.cached_tokens
 
 
 class ChatModel(Protocol):
     """A role's model, for one-message questions."""
 
-    async def ask(self, prompt: str, seed: int) -> Reply:
+    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
         """Raises `PromptTooLong` or `EngineError`."""
         ...

@@ -1,4 +1,4 @@
-"""Starting and stopping a `vllm serve` that belongs to one stage."""
+"""Starting and stopping `vllm serve`."""
 
 import asyncio
 import contextlib
@@ -10,9 +10,11 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from rootstill.core.aftercare import when_we_end
 from rootstill.core.config import RoleConfig, VllmConfig
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.progress import note
@@ -23,13 +25,22 @@ LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 STOP_GRACE_S = 20
 
 
+def weights_of(role: RoleConfig) -> tuple[object, ...]:
+    """Roles for which this is the same share an engine."""
+    return role.engine, role.model, role.revision, role.dtype, role.urls, role.served_name
+
+
 def serve_arguments(
     role: RoleConfig, roles: Collection[RoleConfig], gpu_memory: float, lora_rank: int | None
 ) -> list[str]:
-    """For one server of `role`'s model, which all of `roles` share."""
+    """For one server of `role`'s model, which fits those of `roles` that share it."""
+    roles = {other for other in roles if other.needs_model and other.model == role.model and not other.url}
     arguments = ["serve", role.model, "--host", "127.0.0.1"]
     arguments += ["--max-model-len", str(max(each.context_tokens for each in roles))]
     arguments += ["--gpu-memory-utilization", f"{gpu_memory:.3f}", "--enable-prefix-caching"]
+    # Hybrid models such as Qwen3.5 can resume only from a saved state. By default vLLM keeps just the one near the end
+    # of a prompt, which may lie in the instruction, and then a second reader of the document computes it all again.
+    arguments += ["--prefix-cache-retention-interval", "None", "--enable-prompt-tokens-details"]
     arguments += ["--generation-config", "vllm", "--logprobs-mode", "raw_logprobs", "--scheduling-policy", "priority"]
     # vLLM's default of 1,024 is refused for a hybrid model such as Qwen3.5 when its cache is small.
     arguments += ["--max-num-seqs", str(min(sum(each.concurrency for each in roles), 512))]
@@ -44,43 +55,90 @@ def serve_arguments(
     return arguments
 
 
-@contextlib.asynccontextmanager
-async def serve(config: VllmConfig, role: RoleConfig, arguments: list[str], logs: Path) -> AsyncIterator[Server]:
-    # `make` runs .venv/bin/rootstill without activating the environment, and vLLM calls tools that live beside it.
-    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    if (executable := shutil.which(os.path.expanduser(config.executable), path=search_path)) is None:
+def _gpu_settings(config: VllmConfig) -> list[dict[str, str]]:
+    """The environment of each replica."""
+    if config.replicas == 1:
+        return [{}]
+    size, wanted = config.tensor_parallel, config.replicas * config.tensor_parallel
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = visible.split(",") if visible else [str(number) for number in range(wanted)]
+    if len(gpus) < wanted:
+        raise RootstillError(
+            f"vllm.replicas times vllm.tensor_parallel is {wanted} GPUs, and CUDA_VISIBLE_DEVICES has {len(gpus)}"
+        )
+    return [{"CUDA_VISIBLE_DEVICES": ",".join(gpus[first : first + size])} for first in range(0, wanted, size)]
+
+
+@dataclass(frozen=True)
+class Launched:
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def obituary(self) -> str | None:
+        code = self.process.poll()
+        return None if code is None else f"vLLM stopped with code {code}; see {self.log}"
+
+
+def find_executable(config: VllmConfig) -> str:
+    if (executable := shutil.which(os.path.expanduser(config.executable), path=_search_path())) is None:
         raise RootstillError(f"cannot find {config.executable}; install the gpu extra, or set vllm.executable or `url`")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    return executable
+
+
+def _search_path() -> str:
+    # `make` runs .venv/bin/rootstill without activating the environment, and vLLM calls tools that live beside it.
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+
+
+@contextlib.asynccontextmanager
+async def serve(
+    config: VllmConfig, role: RoleConfig, arguments: list[str], logs: Path
+) -> AsyncIterator[list[Launched]]:
+    """Start the replicas of one model side by side, and yield once all answer."""
+    command = [find_executable(config), *arguments]
+    if config.tensor_parallel > 1:
+        command += ["--tensor-parallel-size", str(config.tensor_parallel)]
+    with contextlib.ExitStack() as running:
+        environments = _gpu_settings(config)
+        replicas = [
+            running.enter_context(_launch([*command, "--port", str(port), *config.args], gpus, role, port, logs))
+            for gpus, port in zip(environments, _free_ports(len(environments)), strict=True)
+        ]
+        for each in replicas:
+            async with contextlib.aclosing(Server(each.url, role)) as server:
+                await _until_ready(server, each.process, config.start_timeout_s, each.log)
+        try:
+            yield replicas
+        except EngineError as error:
+            if cause := next(filter(None, (each.obituary() for each in replicas)), None):
+                raise EngineError(f"{cause} ({error})") from None
+            raise
+
+
+def _free_ports(count: int) -> list[int]:
+    with contextlib.ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+@contextlib.contextmanager
+def _launch(command: list[str], gpus: dict[str, str], role: RoleConfig, port: int, logs: Path) -> Iterator[Launched]:
     logs.mkdir(parents=True, exist_ok=True)
     log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}-{port}.log"
     note(f"starting vLLM for {role.model}; its log is {log}")
-    settings = {"PATH": search_path, "VLLM_NO_USAGE_STATS": "1", "VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1"}
+    settings = {"PATH": _search_path(), "VLLM_NO_USAGE_STATS": "1", "VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1"}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [executable, *arguments, "--port", str(port), *config.args],
+            command,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            env=os.environ | settings,
+            env=os.environ | settings | gpus,
             start_new_session=True,
         )
-    # Reads a pipe that only we hold, so it ends the server's whole group even after we are killed outright.
-    watchdog = subprocess.Popen(
-        ["sh", "-c", 'read _; kill -s KILL -- "-$0"', str(process.pid)],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    watchdog = when_we_end('kill -s KILL -- "-$0"', str(process.pid))
     try:
-        async with contextlib.aclosing(Server(f"http://127.0.0.1:{port}/v1", role)) as server:
-            await _until_ready(server, process, config.start_timeout_s, log)
-            yield server
-    except EngineError as error:
-        if process.poll() is None:
-            raise
-        raise EngineError(f"vLLM stopped with code {process.returncode}; see {log} ({error})") from None
+        yield Launched(f"http://127.0.0.1:{port}/v1", process, log)
     finally:
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)

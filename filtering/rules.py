@@ -6,23 +6,38 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rootstill.core.config import FilterConfig
-from rootstill.core.records import Rollout
+from rootstill.core.records import Grade, Rollout
 
 ACCEPTED = "accepted"
+UNJUDGED = "not_judged_yet"
 
 
 @dataclass(frozen=True)
 class Candidate:
     rollout: Rollout
-    score: float | None
-    has_tokens: bool
+    grade: Grade | None
+    has_tokens: bool = True
+
+    @property
+    def score(self) -> float | None:
+        return self.grade.score if self.grade else None
 
 
-def decide(candidates: Sequence[Candidate], config: FilterConfig) -> dict[str, str]:
-    """By rollout id: `accepted`, or the first rule that it fails."""
-    reasons = {candidate.rollout.id: _reason(candidate, config) for candidate in candidates}
+def decide(candidates: Sequence[Candidate], config: FilterConfig, quota: int | None = None) -> dict[str, str]:
+    """By rollout id: `accepted`, or the first rule that it fails.
+
+    A quota and ties go to the lower index, never to the quicker run.
+    """
+    reasons: dict[str, str] = {}
+    passed: Counter[str] = Counter()
+    for candidate in sorted(candidates, key=lambda each: each.rollout.index):
+        rollout = candidate.rollout
+        reason = free_check(rollout, config) or _judged(candidate, config)
+        if quota and passed[rollout.room] >= quota and reason in (ACCEPTED, UNJUDGED):
+            reason = "over_quota"
+        passed[rollout.room] += reason == ACCEPTED
+        reasons[rollout.id] = reason
     kept: Counter[str] = Counter()
-    # Ties go to the lower index, never to the quicker run.
     for candidate in sorted(
         candidates, key=lambda each: (-(each.score or 0), -each.rollout.coverage, each.rollout.index)
     ):
@@ -30,18 +45,23 @@ def decide(candidates: Sequence[Candidate], config: FilterConfig) -> dict[str, s
             kept[candidate.rollout.room] += 1
             if config.top_k and kept[candidate.rollout.room] > config.top_k:
                 reasons[candidate.rollout.id] = "not_in_top_k"
-    return reasons
+    return {each.rollout.id: reasons[each.rollout.id] for each in candidates}
 
 
-def _reason(candidate: Candidate, config: FilterConfig) -> str:
-    if candidate.rollout.status != "finished":
-        return candidate.rollout.status
-    if candidate.rollout.coverage < config.min_coverage:
-        return "low_coverage"
-    if candidate.score is None:
-        return "ungraded"
-    if candidate.score < config.min_score:
+def free_check(rollout: Rollout, config: FilterConfig) -> str | None:
+    """The first rule that it fails, of those that need no judge."""
+    if rollout.status != "finished":
+        return rollout.status
+    return "low_coverage" if rollout.coverage < config.min_coverage else None
+
+
+def _judged(candidate: Candidate, config: FilterConfig) -> str:
+    if (grade := candidate.grade) is None:
+        return UNJUDGED
+    if grade.bounds[1] < config.min_score:
         return "low_score"
+    if grade.score is None:
+        return UNJUDGED if grade.partial else "ungraded"
     return ACCEPTED if candidate.has_tokens else "no_token_ids"
 
 
@@ -51,6 +71,9 @@ def advice(candidates: Sequence[Candidate], config: FilterConfig) -> str:
     graded = [(each.rollout.coverage, each.score) for each in finished if each.score is not None]
     if not finished:
         return "no threshold helps, as no run finished: read one with `rootstill show`, and raise the limit that it hit"
+    if not graded and any(each.grade is None or each.grade.partial for each in finished):
+        best = _floor(max(each.rollout.coverage for each in finished))
+        return f"the best coverage is {best:g}; for the scores, run `grade` with grading.scope=all, then `filter` again"
     if not graded:
         return "no threshold helps, as no finished run has a score: run `grade` again"
 

@@ -10,20 +10,25 @@ from rootstill.core.progress import note
 from rootstill.core.records import DatasetCard, Grade, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.filtering.dataset import rows_of, write_rows
-from rootstill.filtering.rules import ACCEPTED, Candidate, advice, decide
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, advice, decide
 
 
 def build_dataset(
-    config: FilterConfig, run: RunFolder, rollouts: Sequence[Rollout], grades: Mapping[str, Grade]
+    config: FilterConfig,
+    run: RunFolder,
+    rollouts: Sequence[Rollout],
+    grades: Mapping[str, Grade],
+    quota: int | None = None,
 ) -> None:
     """`rollouts` are those of today's training rooms, and `grades` those of today's judge."""
-    if waiting := [rollout for rollout in rollouts if rollout.status != "error" and rollout.id not in grades]:
-        raise RootstillError(f"{len(waiting)} rollouts have no grade from this judge and rubric; run `grade` first")
     has_tokens = run.pinned("train")["root.engine"] != "openai"
-    candidates = [
-        Candidate(each, grades[each.id].score if each.id in grades else None, has_tokens) for each in rollouts
-    ]
-    reasons = {rollout.id: "room_changed" for rollout in run.rollouts("train")} | decide(candidates, config)
+    candidates = [Candidate(each, grades.get(each.id), has_tokens) for each in rollouts]
+    reasons = {rollout.id: "room_changed" for rollout in run.rollouts("train")} | decide(candidates, config, quota)
+    if waiting := list(reasons.values()).count(UNJUDGED):
+        raise RootstillError(
+            f"{waiting} rollouts that this filter may accept have no score from this judge and rubric; "
+            "run `grade` first, with the same settings"
+        )
     counts = ", ".join(f"{count} {reason}" for reason, count in Counter(reasons.values()).most_common())
     if not (accepted := [rollout for rollout in rollouts if reasons[rollout.id] == ACCEPTED]):
         raise RootstillError(
@@ -43,6 +48,7 @@ def build_dataset(
         policy=accepted[0].policy,
         judge=grades[accepted[0].id].judge,
         filter=config.model_dump(),
+        quota=quota,
         rows=count,
         trained_tokens=trained,
         rooms={rollout.room_digest: rollout.room for rollout in accepted},

@@ -4,7 +4,8 @@ import json
 import re
 
 from rootstill.core.errors import PromptTooLong
-from rootstill.core.hashing import digest
+from rootstill.core.files import whole_characters
+from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.records import Verdict
 from rootstill.engines.types import ChatModel
 from rootstill.rooms.task import Criterion
@@ -41,7 +42,8 @@ async def judge_criterion(model: ChatModel, title: str, memo: str, criterion: Cr
     for attempt in range(ATTEMPTS):
         try:
             # At temperature 0 only another prompt gives another answer.
-            reply = await model.ask(prompt + (REMINDER.format(attempt=attempt + 1) if attempt else ""), seed=attempt)
+            reminder = REMINDER.format(attempt=attempt + 1) if attempt else ""
+            reply = await model.ask(prompt + reminder, seed=attempt, affinity=derive_seed(fence))
         except PromptTooLong as error:
             reason = f"The memo is too long for the judge ({error}); raise judge.context_tokens."
             return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
@@ -64,7 +66,7 @@ def parse_verdict(text: str, complete: bool = True) -> tuple[bool, str] | None:
             continue
         fields = {key.lower(): item for key, item in value.items()}
         if (verdict := str(fields.get("verdict")).strip().lower()) in ("pass", "fail"):
-            found = verdict == "pass", str(fields.get("reasoning", "")).encode(errors="replace").decode()
+            found = verdict == "pass", whole_characters(str(fields.get("reasoning", "")))
     if found or not complete:
         return found
     stated = {word.lower() for word in _STATED.findall(text)} or {text.strip(" \n.*").lower()}

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import Path
 
 from rootstill.core.concurrency import map_bounded
 from rootstill.core.config import JudgeConfig
@@ -41,47 +40,87 @@ def current_grades(run: RunFolder, judge: JudgeConfig, graded: Sequence[tuple[Ro
     return {name: grade for name, (grade, key) in grades.items() if grade and grade.key == key}
 
 
-async def grade(run: RunFolder, pool: EnginePool, judge: JudgeConfig, rollouts: Sequence[tuple[Rollout, Room]]) -> None:
+class Judge:
+    def __init__(self, run: RunFolder, config: JudgeConfig, model: ChatModel | None) -> None:
+        """`model` is None for the rules judge."""
+        self._run, self._config, self._model = run, config, model
+
+    async def grade(self, rollout: Rollout, room: Room, floor: float = 0.0) -> Grade:
+        """An LLM judge stops once the score cannot reach `floor`."""
+        memo = self._run.memo(rollout.id)
+        given = await self._ask(self._model, rollout, room, memo, floor) if self._model else await _by_rules(room, memo)
+        return self._save(rollout, room, given, f"Not judged: a score of {floor:.0%} was out of reach.")
+
+    def pass_over(self, rollout: Rollout, room: Room, reason: str) -> Grade:
+        """Record why a rollout has no score."""
+        return self._save(rollout, room, {}, f"Not judged: {reason}.")
+
+    def _save(self, rollout: Rollout, room: Room, given: dict[str, Verdict], excuse: str) -> Grade:
+        ids = [criterion.id for criterion in room.task.criteria]
+        grade = Grade(
+            judge=judge_name(self._config),
+            key=grade_key(self._config, room),
+            verdicts=tuple(given.get(name) or Verdict(criterion=name, passed=None, reasoning=excuse) for name in ids),
+            partial=len(given) < len(ids),
+        )
+        self._run.save_grade(rollout.id, grade)
+        return grade
+
+    async def _ask(self, model: ChatModel, rollout: Rollout, room: Room, memo: str, floor: float) -> dict[str, Verdict]:
+        log, criteria = self._run.rollout_dir(rollout.id) / "verdicts.jsonl", room.task.criteria
+        known = {line["key"]: line for line in recover_lines(log)}
+        scope = digest(_judge_key(self._config), room.task.title, memo)
+        keys = {each.id: digest(scope, each.title, each.match_criteria) for each in criteria}
+        given = {
+            name: Verdict(criterion=name, passed=line["passed"], reasoning=line["reasoning"])
+            for name, key in keys.items()
+            if (line := known.get(key))
+        }
+
+        async def ask(criterion: Criterion) -> None:
+            given[criterion.id] = verdict = await llm.judge_criterion(model, room.task.title, memo, criterion)
+            if verdict.passed is not None:
+                append_line(log, {"format": 1, "key": keys[criterion.id], **verdict.model_dump()})
+
+        total = len(criteria)
+        fatal = next((fails for fails in range(total + 1) if (total - fails) / total < floor), total + 1)
+        while left := [each for each in criteria if each.id not in given]:
+            if (to_go := fatal - sum(verdict.passed is False for verdict in given.values())) <= 0:
+                break
+            # As many at once as must be asked in any case, but not so few that a close call is graded one by one.
+            await map_bounded(ask, left[: max(to_go, total // 20)], self._config.concurrency)
+        return given
+
+
+async def _by_rules(room: Room, memo: str) -> dict[str, Verdict]:
+    verdicts = rules.grade_by_rules(room, memo)
+    room.store.release()
+    await asyncio.sleep(0)  # Lets Ctrl-C through.
+    return {verdict.criterion: verdict for verdict in verdicts}
+
+
+async def grade(
+    run: RunFolder, pool: EnginePool, config: JudgeConfig, rollouts: Sequence[tuple[Rollout, Room]], floor: float = 0.0
+) -> None:
+    """Complete the grade of each rollout whose score may reach `floor`."""
     rollouts = [(rollout, room) for rollout, room in rollouts if rollout.status != "error"]
-    done = {name for name, known in current_grades(run, judge, rollouts).items() if known.score is not None}
+    done = {name for name, known in current_grades(run, config, rollouts).items() if known.settles(floor)}
     missing = [(rollout, room) for rollout, room in rollouts if rollout.id not in done]
-    note(f"grade: {len(missing)} rollouts to grade with {judge_name(judge)}, {len(done)} done before")
-    model = (await pool.open([judge]))[0] if missing and judge.kind == "llm" else None
+    note(f"grade: {len(missing)} rollouts to grade with {judge_name(config)}, {len(done)} done before")
+    judge = Judge(run, config, (await pool.open([config]))[0] if missing and config.kind == "llm" else None)
 
     async def grade_one(job: tuple[Rollout, Room]) -> list[Verdict]:
-        rollout, room = job
-        memo = run.memo(rollout.id)
-        if model:
-            verdicts = await _ask(model, judge, room, memo, run.rollout_dir(rollout.id) / "verdicts.jsonl")
-        else:
-            verdicts = rules.grade_by_rules(room, memo)
-            room.store.release()
-            await asyncio.sleep(0)  # Lets Ctrl-C through.
-        run.save_grade(rollout.id, Grade(judge=judge_name(judge), key=grade_key(judge, room), verdicts=tuple(verdicts)))
+        given = await judge.grade(*job, floor)
         advance()
-        return [verdict for verdict in verdicts if verdict.passed is None]
+        return [] if given.settles(floor) else [verdict for verdict in given.verdicts if verdict.passed is None]
 
     # Just enough memos at once to fill the judge's requests, so that a server's cache holds them.
     criteria = max((len(room.task.criteria) for _, room in missing), default=1)
+    at_once = 2 + config.concurrency // (max(1, criteria // 20) if floor else criteria)
     with progress("grade", len(missing)) as advance:
-        ungraded = [left for left in await map_bounded(grade_one, missing, 2 + judge.concurrency // criteria) if left]
+        ungraded = [left for left in await map_bounded(grade_one, missing, at_once) if left]
     if ungraded:
         count = sum(map(len, ungraded))
         note(
             f"grade: {len(ungraded)} rollouts have no score: {count} criteria are ungraded. {ungraded[0][0].reasoning}"
         )
-
-
-async def _ask(model: ChatModel, judge: JudgeConfig, room: Room, memo: str, log: Path) -> list[Verdict]:
-    known = {line["key"]: line for line in recover_lines(log)}
-    scope = digest(_judge_key(judge), room.task.title, memo)
-
-    async def verdict(criterion: Criterion) -> Verdict:
-        if line := known.get(key := digest(scope, criterion.title, criterion.match_criteria)):
-            return Verdict(criterion=criterion.id, passed=line["passed"], reasoning=line["reasoning"])
-        given = await llm.judge_criterion(model, room.task.title, memo, criterion)
-        if given.passed is not None:
-            append_line(log, {"format": 1, "key": key, **given.model_dump()})
-        return given
-
-    return await map_bounded(verdict, room.task.criteria, judge.concurrency)

@@ -1,23 +1,40 @@
-"""An episode's budget of sub-agent calls and tokens."""
+"""An episode's budget of sub-agent calls, tokens and time."""
 
 import asyncio
 import math
+from typing import Literal
+
+from rootstill.core import stopwatch
+from rootstill.core.config import HarnessConfig
 
 
 class Budget:
-    def __init__(self, calls: int, tokens: int | None) -> None:
-        self.spent = False
-        self._calls_left = calls
-        self._tokens_left = tokens or math.inf
+    def __init__(self, config: HarnessConfig) -> None:
+        self.spent: Literal["out_of_budget", "timed_out"] | None = None
+        self._calls_left = self._calls_unpromised = config.max_subagent_calls
+        self._tokens_left = self._tokens_unpromised = config.max_subagent_tokens or math.inf
+        self._seconds = config.max_seconds or math.inf
         self._reserved = 0
         self._settled = asyncio.Event()
 
-    async def reserve(self, tokens: int) -> bool:
+    def out_of_time(self) -> bool:
+        return stopwatch.current().seconds > self._seconds
+
+    def promise(self, calls: int, tokens: int) -> bool:
+        """Whether these calls, with all that were promised before, are sure to fit."""
+        self._calls_unpromised -= calls
+        self._tokens_unpromised -= tokens
+        return self._calls_unpromised >= 0 and self._tokens_unpromised >= 0
+
+    async def reserve(self, tokens: int, paid_for: bool = False) -> bool:
         """Hold the most that a call may cost. False means that the budget is spent, now and from here on."""
         while self._reserved and self._reserved + tokens > self._tokens_left and not self.spent:
             self._settled.clear()
             await self._settled.wait()  # Calls in flight usually cost less than they hold.
-        self.spent = self.spent or self._calls_left < 1 or tokens > self._tokens_left
+        if not self.spent and (self._calls_left < 1 or tokens > self._tokens_left):
+            self.spent = "out_of_budget"
+        if not self.spent and not paid_for and self.out_of_time():
+            self.spent = "timed_out"
         if not self.spent:
             self._calls_left -= 1
             self._reserved += tokens

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from rootstill.core.hashing import digest
 from rootstill.core.records import Message, Trajectory, Turn, Usage
-from rootstill.engines.openai_chat import OpenAIModel
+from rootstill.engines.openai_chat import OpenAIModel, estimate_tokens
 from rootstill.engines.pool import Model
 from rootstill.engines.reasoning import CLOSE, OPEN
 from rootstill.engines.token_model import TokenModel
-from rootstill.engines.types import Adapter, Reply, Sample, ToolCall
+from rootstill.engines.types import Adapter, Reply, Sample, ToolCall, TurnRequest
 from rootstill.harness.actions import TOOL, Action, Form, read_action, with_tool_calls
 from rootstill.harness.journal import Journal
 from rootstill.harness.prompts import assistant_message
@@ -28,33 +28,93 @@ class Root:
 
 
 class Conversation(abc.ABC):
-    def __init__(self, root: Root, opening: list[Message], journal: Journal) -> None:
+    def __init__(self, root: Root, opening: list[Message], journal: Journal, affinity: int) -> None:
         self.turns: list[Turn] = []
         self.usage = Usage()
-        self._root, self._journal = root, journal
+        self.key = ""
+        """A hash of all that the root was given for its last turn."""
+        self._root, self._opening, self._journal, self._affinity = root, opening, journal, affinity
         self._tools = [TOOL] if root.form == "tool" else []
+        self._closed: list[tuple[list[Message], list[int]]] = []
         self._messages = list(opening)
         self._ids: list[int] = []
         self._calls: tuple[ToolCall, ...] = ()
+        self._seen = 0  # How many of the messages the root has been given or has written.
 
-    async def take_turn(self, seed: int) -> Action:
+    async def take_turn(self, seed: int, max_tokens: int) -> Action:
         """Raises `PromptTooLong` when the root's context is full."""
-        reply, logprobs = await self._sample(seed)
+        reply, logprobs = await self._sample(self._request(seed, max_tokens))
         action = read_action(reply, self._root.form)
         self._calls = reply.tool_calls if action.kind == "code" and self._tools else ()
-        # A server may refuse a history with a broken call in it, so that one is kept as text.
-        unused = "".join(f"\n{call.name}({call.arguments})" for call in reply.tool_calls if not self._calls)
-        self._messages.append(assistant_message(reply.text + unused, self._calls, reply.reasoning))
-        end = len(self._ids)
-        self.turns.append(
-            Turn(stop=reply.stop, action=action.kind, start=end - len(logprobs), end=end, logprobs=logprobs)
-        )
-        self.usage = self.usage.plus(reply.prompt_tokens, reply.reply_tokens)
+        self._add(reply, Turn(stop=reply.stop, action=action.kind, logprobs=logprobs))
         return action
+
+    async def write_note(self, request: str, seed: int, max_tokens: int) -> str:
+        """Answer the root's last turn with `request` instead, and take its reply as text. No code in it runs."""
+        told = self._messages[self._seen :]
+        del self._messages[self._seen :]
+        self._answer(request)
+        try:
+            reply, logprobs = await self._sample(self._request(seed, max_tokens))
+        except BaseException:
+            self._messages[self._seen :] = told
+            raise
+        self._calls = ()
+        turn = Turn(stop=reply.stop, action="reply", handover=True, logprobs=logprobs)
+        if reply.stop == "length" or reply.tool_calls or not reply.text.strip():
+            flaw = "cut_off" if reply.stop == "length" else "malformed" if reply.tool_calls else "empty"
+            turn = turn.model_copy(update={"action": flaw})
+        self._add(reply, turn)
+        return str(self._messages[-1]["content"]).strip() or reply.reasoning.strip()
+
+    def begin_segment(self, text: str) -> None:
+        """Start again from the opening messages, with `text` after them."""
+        self._closed.append((self._messages, self._ids))
+        *before, last = self._opening
+        # Some templates refuse two user messages in a row.
+        after = [{**last, "content": f"{last['content']}\n\n{text}"}] if last["role"] == "user" else []
+        self._messages = [*before, *(after or [last, {"role": "user", "content": text}])]
+        self._ids, self._seen = [], 0
 
     def tell(self, text: str, code_failed: bool = False) -> None:
         """Answer the root's last turn."""
         self.turns[-1] = self.turns[-1].model_copy(update={"code_failed": code_failed})
+        self._answer(text)
+
+    def trajectory(self) -> Trajectory:
+        messages: list[Message] = []
+        starts, segments = [], []
+        for its_messages, ids in [*self._closed, (self._messages, self._ids)]:
+            starts.append(len(messages))
+            messages += its_messages
+            segments += [tuple(ids)] if ids else []
+        return Trajectory(
+            segments=tuple(segments), turns=tuple(self.turns), messages=tuple(messages), message_starts=tuple(starts)
+        )
+
+    @abc.abstractmethod
+    def next_prompt_tokens(self) -> int: ...
+
+    @abc.abstractmethod
+    def tokens_of(self, text: str) -> int:
+        """What it takes to answer a turn with `text`."""
+
+    @abc.abstractmethod
+    async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]: ...
+
+    def _request(self, seed: int, max_tokens: int) -> TurnRequest:
+        return TurnRequest(seed, self._root.temperature, max_tokens, self._affinity, self._root.adapter)
+
+    def _add(self, reply: Reply, turn: Turn) -> None:
+        # A server may refuse a history with a broken call in it, so that one is kept as text.
+        unused = "".join(f"\n{call.name}({call.arguments})" for call in reply.tool_calls if not self._calls)
+        self._messages.append(assistant_message(reply.text + unused, self._calls, reply.reasoning))
+        self._seen, end = len(self._messages), len(self._ids)
+        place = {"segment": len(self._closed), "start": end - len(turn.logprobs), "end": end}
+        self.turns.append(turn.model_copy(update=place))
+        self.usage = self.usage.plus(*reply.tokens)
+
+    def _answer(self, text: str) -> None:
         if self._answering_role() == "user":
             self._messages.append({"role": "user", "content": text})
             return
@@ -62,61 +122,76 @@ class Conversation(abc.ABC):
             content = "This ran in one cell with the call before it." if position else text
             self._messages.append({"role": "tool", "tool_call_id": call, "content": content})
 
-    def trajectory(self) -> Trajectory:
-        segments = (tuple(self._ids),) if self._ids else ()
-        return Trajectory(segments=segments, turns=tuple(self.turns), messages=tuple(self._messages))
-
     def _answering_role(self) -> str:
         return "tool" if self._calls else "user"
 
-    @abc.abstractmethod
-    async def _sample(self, seed: int) -> tuple[Reply, tuple[float, ...]]: ...
-
 
 class ChatConversation(Conversation):
-    async def _sample(self, seed: int) -> tuple[Reply, tuple[float, ...]]:
+    _counted = 0
+    """The server's count of the conversation up to its last reply."""
+
+    def next_prompt_tokens(self) -> int:
+        counted = self._counted if self._seen else 0
+        return max(estimate_tokens(self._messages), counted + estimate_tokens(self._messages[self._seen :]))
+
+    def tokens_of(self, text: str) -> int:
+        return 2 * estimate_tokens([{"content": text}])
+
+    async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]:
         model = self._root.model
         assert isinstance(model, OpenAIModel)
-        key = digest(self._messages, seed, self._root.temperature)
-        if event := self._journal.recall(key):
+        self.key = digest(self._messages, request.seed, request.temperature)
+        if event := self._journal.recall(self.key):
             calls = tuple(ToolCall(**call) for call in event["reply"]["tool_calls"])
-            return Reply(**event["reply"] | {"tool_calls": calls}), ()
-        reply = await model.chat(self._messages, seed, self._root.temperature, self._tools)
-        self._journal.record("turn", key=key, turn=len(self.turns), reply=dataclasses.asdict(reply))
+            reply = Reply(**event["reply"] | {"tool_calls": calls})
+        else:
+            reply = await model.chat(self._messages, request, self._tools)
+            fields = {"tokens": reply.tokens, "reply": dataclasses.asdict(reply)}
+            self._journal.record("turn", key=self.key, turn=len(self.turns), **fields)
+        self._counted = reply.prompt_tokens + reply.reply_tokens
         return reply, ()
 
 
 class TokenConversation(Conversation):
     """Each prompt is the last one, the ids sampled after it, and the new messages. Nothing is encoded twice."""
 
-    def __init__(self, root: Root, opening: list[Message], journal: Journal) -> None:
-        super().__init__(root, opening, journal)
+    def __init__(self, root: Root, opening: list[Message], journal: Journal, affinity: int) -> None:
+        super().__init__(root, opening, journal, affinity)
         assert isinstance(root.model, TokenModel)
         self._model = root.model
-        self._encoded = 0  # How many of the messages are in the ids.
 
-    async def _sample(self, seed: int) -> tuple[Reply, tuple[float, ...]]:
-        root, prompt = self._root, self._ids + self._new_ids()
-        key = digest(prompt, seed, root.temperature)
-        if event := self._journal.recall(key):
-            sample = Sample(tuple(event["ids"]), tuple(event["logprobs"]), event["stop"])
+    def next_prompt_tokens(self) -> int:
+        return len(self._ids) + len(self._new_ids())
+
+    def tokens_of(self, text: str) -> int:
+        answer = self._model.format.follow_up((), [{"role": "user", "content": text}], self._model.role.thinking)
+        return len(answer) + 32  # A tool's answer has a longer frame.
+
+    async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]:
+        prompt = self._ids + self._new_ids()
+        self.key = digest(prompt, request.seed, request.temperature)
+        if event := self._journal.recall(self.key):
+            sample = Sample(tuple(event["ids"]), tuple(event["logprobs"]), event["stop"], event.get("cached_tokens", 0))
         else:
-            sample = await self._model.take_turn(prompt, seed, root.temperature, root.adapter)
-            self._journal.record("turn", key=key, turn=len(self.turns), **dataclasses.asdict(sample))
-        self._ids, self._encoded = [*prompt, *sample.ids], len(self._messages) + 1
+            sample = await self._model.take_turn(prompt, request)
+            tokens = (len(prompt), len(sample.ids), sample.cached_tokens)
+            self._journal.record(
+                "turn", key=self.key, turn=len(self.turns), tokens=tokens, **dataclasses.asdict(sample)
+            )
+        self._ids = [*prompt, *sample.ids]
         reply = self._model.read(prompt, sample)
         return with_tool_calls(reply, len(self.turns)) if self._tools else reply, sample.logprobs
 
     def _new_ids(self) -> list[int]:
         chat, thinking = self._model.format, self._model.role.thinking
-        if not self.turns:
+        if not self._ids:
             return chat.prompt([_for_template(message) for message in self._messages], self._tools, thinking)
         turn = self.turns[-1]
         sampled = self._ids[turn.start :]
         text = chat.decode(sampled)
         opened = chat.opens_reasoning(self._ids[: turn.start]) or text.lstrip().startswith(OPEN)
         closing = chat.close_reasoning if turn.stop == "length" and opened and CLOSE not in text else []
-        return closing + chat.follow_up(sampled, self._messages[self._encoded :], thinking)
+        return closing + chat.follow_up(sampled, self._messages[self._seen :], thinking)
 
     def _answering_role(self) -> str:
         return self._model.format.role_after(self._ids, super()._answering_role())
@@ -131,5 +206,6 @@ def _for_template(message: Message) -> Message:
     return message | {"tool_calls": calls} if calls else message
 
 
-def begin_conversation(root: Root, opening: list[Message], journal: Journal) -> Conversation:
-    return (TokenConversation if isinstance(root.model, TokenModel) else ChatConversation)(root, opening, journal)
+def begin_conversation(root: Root, opening: list[Message], journal: Journal, affinity: int) -> Conversation:
+    kind = TokenConversation if isinstance(root.model, TokenModel) else ChatConversation
+    return kind(root, opening, journal, affinity)

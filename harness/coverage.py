@@ -4,43 +4,61 @@ import asyncio
 import weakref
 from collections import defaultdict
 
+from rootstill.core import stopwatch
 from rootstill.harness.probes import Probes, Span
 from rootstill.rooms.store import Store
 
-_building: weakref.WeakKeyDictionary[Store, asyncio.Task[Probes]] = weakref.WeakKeyDictionary()
-_built: weakref.WeakValueDictionary[Store, Probes] = weakref.WeakValueDictionary()
+
+class _Build:
+    """A room's probes, built in the background. Its running episodes share them, and they go with the last of those."""
+
+    def __init__(self, store: Store) -> None:
+        self.task = asyncio.ensure_future(asyncio.to_thread(Probes, store))
 
 
-async def _probes_of(store: Store) -> Probes:
-    """Built on first need, shared by the room's running episodes, and freed with the last of them."""
-    if probes := _built.get(store):
-        return probes
-    if store not in _building:
-        _building[store] = asyncio.create_task(asyncio.to_thread(Probes, store))
-        _building[store].add_done_callback(lambda _: _building.pop(store))
-    return _built.setdefault(store, await asyncio.shield(_building[store]))
+_builds: weakref.WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], _Build] = weakref.WeakValueDictionary()
 
 
 class Coverage:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._build: _Build | None = None
         self._probes: Probes | None = None
+        self._outputs: list[str] = []
         self._found: set[int] = set()
         self._seen: dict[str, set[tuple[int, int]]] = defaultdict(set)
 
     def add_span(self, span: Span) -> None:
         self._seen[span[0]].add(span[1:])
 
+    def add_output(self, text: str) -> None:
+        """What the root has read. It is small, so it waits for the end, when `review` may have covered everything."""
+        self._outputs += [text] if text else []
+
+    def expect_text(self) -> _Build:
+        if self._build is None:
+            key = asyncio.get_running_loop(), self._store.digest
+            self._build = _builds[key] = _builds.get(key) or _Build(self._store)
+        return self._build
+
     async def add_text(self, text: str) -> None:
         """Count whatever of the room `text` holds. Call it only once a model has received `text`."""
-        self._probes = self._probes or await _probes_of(self._store)
+        if self._probes is None:
+            with stopwatch.current().paused():
+                self._probes = await asyncio.shield(self.expect_text().task)
         found, whole = self._probes.look_in(text)
         self._found.update(found)
         for span in whole:
             self.add_span(span)
 
-    def shares(self) -> tuple[float, float]:
+    async def shares(self) -> tuple[float, float]:
         """Of the room's bytes, and of its documents. Identical copies are read together; empty ones do not count."""
+        if self._outputs and self._shares()[0] < 1:
+            for text in self._outputs:
+                await self.add_text(text)
+        return self._shares()
+
+    def _shares(self) -> tuple[float, float]:
         for span in self._probes.spans(self._found) if self._probes else ():
             self.add_span(span)
         read = {digest: _union(spans) for digest, spans in self._seen.items()}

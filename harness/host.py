@@ -3,8 +3,11 @@
 import asyncio
 from typing import Any
 
+from rootstill.core.files import whole_characters
+from rootstill.core.hashing import digest
 from rootstill.harness.journal import Journal
 from rootstill.harness.memo import Memo
+from rootstill.harness.polling import Polling, Polls
 from rootstill.harness.review import Reviewer
 from rootstill.harness.subagents import Subagents
 from rootstill.harness.worker.wire import Frame
@@ -24,7 +27,8 @@ class EpisodeHost:
         self._reviewer = Reviewer(store, subagents, part_chars)
         self._cell = 0
         self._jobs: list[Job] = []
-        self._polled: dict[Job, bool] = {}
+        self._polling = Polling({})
+        self._answers = 0
         self._blocked = 0
 
     async def aclose(self) -> None:
@@ -32,9 +36,17 @@ class EpisodeHost:
             job.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)
 
-    def begin_cell(self, cell: int) -> None:
-        self._cell = cell
-        self._polled.clear()
+    def begin_cell(self, cell: int, polls: Polls) -> None:
+        """`polls` are the answers that `ready()` gave when this cell ran before."""
+        self._cell, self._polling = cell, Polling(polls)
+
+    @property
+    def polls(self) -> Polls:
+        return self._polling.polls
+
+    def effects(self) -> str:
+        """A hash of what the cells have been given and have done so far."""
+        return digest(self._answers, self.polls, len(self._jobs), self._memo.text)
 
     def raise_failure(self) -> None:
         """A server's failure in a job ends the episode, even if the root never waits for that job."""
@@ -44,24 +56,23 @@ class EpisodeHost:
 
     @property
     def waiting(self) -> bool:
-        return self._blocked > 0 or any(not job.done() for job in self._polled)
+        return self._blocked > 0 or self._polling.waiting
 
     async def answer(self, request: Frame) -> Any:
         match request:
             case {"op": "query", "prompt": str(prompt)}:
-                return await self._block_on(self._subagents.call(_text(prompt), self._cell))
+                return await self._block_on(self._subagents.query(whole_characters(prompt), self._cell))
             case {"op": "review", "instruction": str(instruction), "paths": list(paths)}:
-                return self._start(_text(instruction), paths)
+                return self._start(whole_characters(instruction), paths)
             case {"op": "wait", "job": int(number)} if 0 <= number < len(self._jobs):
                 return await self._block_on(asyncio.shield(self._jobs[number]))
             case {"op": "ready", "job": int(number)} if 0 <= number < len(self._jobs):
-                job = self._jobs[number]
-                if self._polled.get(job) != job.done():
-                    self._polled[job] = job.done()
-                    self._journal.record("ready", cell=self._cell, job=number, ready=job.done())
-                return job.done()
+                ready, news = await self._polling.ready(number, self._jobs[number])
+                if news:
+                    self._journal.record("ready", cell=self._cell, job=number, ready=ready)
+                return ready
             case {"op": "memo", "text": str(text), "section": str(section)}:
-                return self._memo.append(_text(text), _text(section))
+                return self._memo.append(whole_characters(text), whole_characters(section))
         raise ValueError("the harness does not understand this request")
 
     def _start(self, instruction: str, paths: list[Any]) -> int:
@@ -78,11 +89,8 @@ class EpisodeHost:
     async def _block_on(self, work: Any) -> Any:
         self._blocked += 1
         try:
-            return await work
+            answer = await work
         finally:
             self._blocked -= 1
-
-
-def _text(value: str) -> str:
-    """JSON can carry half a surrogate pair, which no tokenizer or file takes."""
-    return value if value.isascii() else value.encode(errors="replace").decode()
+        self._answers += int(digest(answer), 16)  # A sum, since answers come in any order.
+        return answer

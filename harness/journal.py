@@ -1,8 +1,10 @@
 """A rollout's events, written as they happen. A second attempt reuses every model reply that the first paid for."""
 
+import time
 from pathlib import Path
 from typing import Any
 
+from rootstill.core import stopwatch
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import append_line, recover_lines
 
@@ -15,22 +17,45 @@ class Journal:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._path = path
         self._replies: dict[str, dict[str, Any]] = {}
+        self._turns: set[str] = set()
         reusable = False
         for event in recover_lines(path):
             if event["event"] == "start":
                 if event["format"] > FORMAT:
                     raise RootstillError(f"{path} is from a newer Rootstill; upgrade to go on with it")
                 reusable = event["settings"] == settings
-            elif reusable and "key" in event and event.get("stop") != "failed":
+            elif reusable and "key" in event and "error" not in event:  # A server that refused gets another chance.
                 self._replies[event["key"]] = event
+                if event["event"] == "turn":
+                    self._turns.add(event["key"])
+            elif event["event"] == "diverged":
+                self._turns.clear()
         self.record("start", format=FORMAT, settings=settings)
 
+    @property
+    def has_more_turns(self) -> bool:
+        """Whether an earlier attempt got further than this one has."""
+        return bool(self._turns)
+
     def record(self, event: str, **fields: Any) -> None:
-        append_line(self._path, {"event": event, **fields})
+        times = {"at": round(time.time(), 2), "used_s": round(stopwatch.current().seconds, 2)}
+        append_line(self._path, {"event": event, **fields, **times})
 
     def recall(self, key: str) -> dict[str, Any] | None:
         """The event that an earlier attempt recorded under `key`.
 
         A key is a hash of all that the model was given, so an attempt that takes another course finds nothing.
         """
-        return self._replies.get(key)
+        self._turns.discard(key)
+        if (event := self._replies.pop(key, None)) and event["event"] != "cell":
+            self.catch_up(event)
+        return event
+
+    def catch_up(self, event: dict[str, Any]) -> None:
+        """Charge the episode the time that it had used by `event`, so that a resume gives it no fresh budget."""
+        watch = stopwatch.current()
+        watch.set(max(watch.seconds, event.get("used_s", 0)))
+
+    def diverge(self, cell: int) -> None:
+        self._turns.clear()
+        self.record("diverged", cell=cell)

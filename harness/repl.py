@@ -1,14 +1,19 @@
 """An episode's REPL: runs cells in a worker, times them, and answers their requests."""
 
 import asyncio
+import functools
 import math
+import os
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from rootstill.core import stopwatch
+from rootstill.core.aftercare import when_we_end
 from rootstill.core.config import HarnessConfig
+from rootstill.core.files import whole_characters
 from rootstill.harness.process import Worker
 from rootstill.harness.worker.link import INTERRUPT
 from rootstill.harness.worker.wire import Frame
@@ -17,6 +22,7 @@ from rootstill.rooms.store import Store
 TICK_S = 0.05
 GRACE_S = 2.0
 """How long an interrupted cell may take to stop, before its process is killed."""
+REPLAY_PATIENCE = 4
 MOST_REQUESTS = 20_000
 RESTARTED = "The REPL was restarted and its variables are lost. The room and the memo are kept."
 
@@ -52,7 +58,8 @@ class Repl:
     def __init__(self, store: Store, host: Host, config: HarnessConfig, seed: int) -> None:
         self._host = host
         self._config = config
-        self._scratch = tempfile.TemporaryDirectory(prefix="rootstill-scratch-", ignore_cleanup_errors=True)
+        os.makedirs(_scratch_root()[0], mode=0o700, exist_ok=True)  # A cleaner of old temporary files may take it.
+        self._scratch = tempfile.TemporaryDirectory(dir=_scratch_root()[0], ignore_cleanup_errors=True)
         self._setup = {
             "text_file": str(store.text_file.resolve()),
             "documents": {path: (document.start, document.size) for path, document in store.documents.items()},
@@ -74,12 +81,14 @@ class Repl:
         await self._stop()
         self._scratch.cleanup()
 
-    async def run(self, code: str) -> CellResult:
-        worker = self._worker = self._worker or await Worker.start(Path(self._scratch.name), self._setup)
-        worker.send({"code": code})
+    async def run(self, code: str, known_to_end: bool = False) -> CellResult:
+        """A cell that is `known_to_end` is being replayed: it gets more time, and `time.sleep` does not wait."""
+        with stopwatch.current().paused():
+            worker = self._worker = self._worker or await Worker.start(Path(self._scratch.name), self._setup)
+        worker.send({"code": code, "hurry": known_to_end})
         serving = self._spawn(self._serve(worker))
         limit = self._config.cell_timeout_s
-        timed_out = not await self._within(limit, serving)
+        timed_out = not await self._within(limit * (REPLAY_PATIENCE if known_to_end else 1), serving)
         if timed_out:
             worker.signal(INTERRUPT)
             await self._within(GRACE_S, serving)
@@ -90,7 +99,7 @@ class Repl:
             return CellResult(
                 f"{overran if timed_out else 'The REPL process ended.'} {RESTARTED}", True, False, timed_out
             )
-        output = _clean(str(done.get("output"))[: self._config.output_chars + 100])
+        output = whole_characters(str(done.get("output"))[: self._config.output_chars + 100])
         if timed_out := timed_out and bool(done.get("failed")):
             output += f"{overran} Its variables are kept."
         return CellResult(output, bool(done.get("failed")), bool(done.get("finished")), timed_out)
@@ -138,5 +147,8 @@ class Repl:
             await worker.kill()
 
 
-def _clean(text: str) -> str:
-    return text.encode(errors="replace").decode()
+@functools.cache
+def _scratch_root() -> tuple[str, object]:
+    """A folder that goes when this process does, however it ends, and what sees to that."""
+    folder = tempfile.mkdtemp(prefix="rootstill-scratch-")
+    return folder, when_we_end('chmod -R u+rwx "$0"; rm -rf "$0"', folder)

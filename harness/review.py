@@ -1,7 +1,10 @@
 """`review`: one instruction, put to sub-agents for every part of some documents."""
 
 import asyncio
+import contextvars
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from rootstill.core.errors import PromptTooLong
 from rootstill.harness.subagents import FEW_CHARS_PER_TOKEN, Subagents
@@ -27,6 +30,13 @@ def split(data: bytes, limit: int) -> Iterator[tuple[int, int]]:
     yield start, len(data)
 
 
+class _Part(NamedTuple):
+    path: str
+    digest: str
+    start: int
+    end: int
+
+
 class Reviewer:
     def __init__(self, store: Store, subagents: Subagents, part_chars: int) -> None:
         role = subagents.role
@@ -34,23 +44,40 @@ class Reviewer:
         self._subagents = subagents
         self._part_chars = part_chars
         self._prompt_chars = (role.context_tokens - role.reply_tokens - TEMPLATE_TOKENS) * FEW_CHARS_PER_TOKEN
-        self._window = asyncio.Semaphore(role.concurrency)  # Prompts are made as they are needed, not for a whole room.
 
     async def review(self, instruction: str, paths: list[str], cell: int) -> dict[str, str]:
-        limit = max(
-            min(self._part_chars, self._prompt_chars - len(instruction)), min(len(instruction), self._part_chars)
-        )
-        parts: dict[str, list[asyncio.Task[str]]] = {path: [] for path in paths}
+        limit = self._limit(instruction)
+        parts = {path: self._parts(path, limit) for path in paths}
+        every = [part for some in parts.values() for part in some]
+        most = sum(self._subagents.most_tokens(len(instruction) + part.end - part.start) for part in every)
+        # What is read before a budget runs out must not depend on other rollouts, so such a scan keeps its own order.
+        owner = None if self._subagents.budget.promise(len(every), most) else object()
+        context = contextvars.copy_context()
+        reads: dict[_Part, asyncio.Task[str]] = {}
+
+        def start(key: tuple[object, _Part]) -> asyncio.Task[str]:
+            part = key[1]  # Its prompt is made only now: those of a whole room would not fit in memory.
+            read = self._read(instruction, part.path, part.start, part.end, cell)
+            reads[part] = task = group.create_task(read, context=context)
+            return task
+
         try:
             async with asyncio.TaskGroup() as group:
-                for path in parts:
-                    for start, end in split(self._store.data(path), max(limit, SMALLEST_PART)):
-                        await self._window.acquire()
-                        parts[path].append(task := group.create_task(self._read(instruction, path, start, end, cell)))
-                        task.add_done_callback(lambda _: self._window.release())
+                await self._subagents.queue.scan([(owner, part) for part in every], start)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
-        return {path: "\n\n".join(task.result() for task in tasks) for path, tasks in parts.items()}
+        return {path: "\n\n".join(reads[part].result() for part in some) for path, some in parts.items()}
+
+    def _limit(self, instruction: str) -> int:
+        """The size of a part. It changes in steps, so that rollouts with other instructions cut documents alike."""
+        step = max(self._prompt_chars // 8, 1)
+        left = self._prompt_chars - math.ceil(len(instruction) / step) * step
+        return max(min(self._part_chars, max(left, len(instruction))), SMALLEST_PART)
+
+    def _parts(self, path: str, limit: int) -> list[_Part]:
+        document = self._store.documents[path]
+        ranges = split(self._store.data(path), limit) if document.size > limit else [(0, document.size)]
+        return [_Part(path, document.digest, start, end) for start, end in ranges]
 
     async def _read(self, instruction: str, path: str, start: int, end: int, cell: int) -> str:
         document, data = self._store.documents[path], self._store.data(path, start, end)
@@ -59,7 +86,7 @@ class Reviewer:
         prompt = f"{header}\n\n{data.decode().strip()}\n\n{instruction}"
         divisible = len(data) > max(2 * SMALLEST_PART, len(instruction))
         try:
-            return await self._subagents.call(prompt, cell, (document.digest, start, end), divisible)
+            return await self._subagents.read(prompt, cell, (document.digest, start, end), divisible)
         except PromptTooLong:  # Figures and some scripts take more tokens than we reckoned.
             smaller = split(data, 2 * len(data) // 3)
             return "\n\n".join(

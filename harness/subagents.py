@@ -1,13 +1,16 @@
 """An episode's sub-agent calls: budgeted, journalled and counted towards coverage."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
-from rootstill.core.config import HarnessConfig, RoleConfig
+from rootstill.core.config import HarnessConfig
 from rootstill.core.errors import PromptTooLong, RequestRefused
 from rootstill.core.hashing import derive_seed, digest, digest_bytes
 from rootstill.core.records import Usage
-from rootstill.engines.types import ChatModel, Reply
+from rootstill.engines.pool import Model
+from rootstill.engines.read_queue import ReadQueue
+from rootstill.engines.types import Reply
 from rootstill.harness.budget import Budget
 from rootstill.harness.coverage import Coverage
 from rootstill.harness.journal import Journal
@@ -23,21 +26,53 @@ def failed(reason: str) -> str:
     return f"[sub-agent call failed: {reason}]"
 
 
+@dataclass(frozen=True)
+class Readers:
+    """The sub-agents' model and its queue, which all episodes share."""
+
+    model: Model
+    queue: ReadQueue
+
+
 class Subagents:
     def __init__(
-        self, model: ChatModel, role: RoleConfig, config: HarnessConfig, coverage: Coverage, journal: Journal, seed: int
+        self, readers: Readers, config: HarnessConfig, coverage: Coverage, journal: Journal, seed: int
     ) -> None:
-        self.role = role
-        self.budget = Budget(config.max_subagent_calls, config.max_subagent_tokens)
+        self.role = role = readers.model.role
+        self.queue = readers.queue
+        self.budget = Budget(config)
         self.prompt_chars = min(role.context_tokens * MANY_CHARS_PER_TOKEN, 10_000_000)
         """A longer prompt cannot fit, and is refused without being tokenised."""
         self.calls = self.failures = self.cut_off = 0
         self.usage = Usage()
-        self._model, self._coverage, self._journal, self._seed = model, coverage, journal, seed
+        self._model, self._coverage, self._journal, self._seed = readers.model, coverage, journal, seed
         self._asked: Counter[tuple[int, str]] = Counter()
 
-    async def call(self, prompt: str, cell: int, span: Span | None = None, divisible: bool = False) -> str:
-        """The reply, or what went wrong. `span` is the room text in the prompt, where that is known.
+    def most_tokens(self, chars: int) -> int:
+        """What a call with a prompt of this length may cost."""
+        return min(chars // FEW_CHARS_PER_TOKEN + self.role.max_tokens, self.role.context_tokens)
+
+    async def query(self, prompt: str, cell: int) -> str:
+        """A call with a prompt that the root made."""
+        self.budget.promise(1, self.most_tokens(len(prompt)))
+        self._coverage.expect_text()
+        async with self.queue.slot():
+            reply, answered = await self._call(prompt, cell)
+        if answered:
+            await self._coverage.add_text(prompt)
+        return reply
+
+    async def read(self, prompt: str, cell: int, span: Span, divisible: bool) -> str:
+        """A call of a scan, which has its place in the queue already. `span` is the room text in the prompt."""
+        reply, answered = await self._call(prompt, cell, span, divisible)
+        if answered:
+            self._coverage.add_span(span)
+        return reply
+
+    async def _call(
+        self, prompt: str, cell: int, span: Span | None = None, divisible: bool = False
+    ) -> tuple[str, bool]:
+        """The reply or what went wrong, and whether a sub-agent answered.
 
         Raises `PromptTooLong` only if `divisible`, and `EngineError` if the fault is not this prompt's.
         """
@@ -46,39 +81,34 @@ class Subagents:
         self._asked[cell, prompt_hash] += 1
         key = digest(self._seed, cell, prompt_hash, occurrence)
         too_long = len(prompt) > self.prompt_chars
-        most = (
-            0 if too_long else min(len(prompt) // FEW_CHARS_PER_TOKEN + self.role.max_tokens, self.role.context_tokens)
-        )
-        if not await self.budget.reserve(most):
-            return failed("the episode's budget is spent")
+        most, event = 0 if too_long else self.most_tokens(len(prompt)), self._journal.recall(key)
+        if not await self.budget.reserve(most, paid_for=event is not None):
+            return failed("the episode's budget is spent"), False
         tokens = (0, 0)
         try:
-            if (event := self._journal.recall(key)) is None:
-                event = await self._ask(None if too_long else prompt, derive_seed(key), divisible)
+            if event is None:
+                affinity = derive_seed(span or prompt_hash)
+                event = await self._ask(None if too_long else prompt, derive_seed(key), affinity, divisible)
                 source = {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
                 self._journal.record(
                     "call", key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **source, **event
                 )
             tokens = event.get("tokens", tokens)
         finally:
-            self.budget.settle(most, sum(tokens))
+            self.budget.settle(most, sum(tokens[:2]))
         self.usage = self.usage.plus(*tokens)
         self.calls += 1
         self.failures += event["stop"] != "stop"
         self.cut_off += event["stop"] == "length"
         if event["stop"] == "failed":
-            return failed(event["reply"])
-        if span:
-            self._coverage.add_span(span)
-        else:
-            await self._coverage.add_text(prompt)
-        return str(event["reply"]) + (CUT_OFF if event["stop"] == "length" else "")
+            return failed(event["reply"]), False
+        return str(event["reply"]) + (CUT_OFF if event["stop"] == "length" else ""), True
 
-    async def _ask(self, prompt: str | None, seed: int, divisible: bool) -> dict[str, Any]:
+    async def _ask(self, prompt: str | None, seed: int, affinity: int, divisible: bool) -> dict[str, Any]:
         try:
             if prompt is None:
                 raise PromptTooLong
-            reply = await self._persist(prompt, seed)
+            reply = await self._persist(prompt, seed, affinity)
         except PromptTooLong:
             if divisible:
                 raise
@@ -88,20 +118,20 @@ class Subagents:
             }
         if isinstance(reply, RequestRefused):
             return {"stop": "failed", "reply": "the server refuses this prompt", "error": str(reply)}
-        tokens = (reply.prompt_tokens, reply.reply_tokens)
+        tokens = reply.tokens
         if not reply.text.strip():
             reason = "the reply was empty" if reply.stop == "stop" else "the reply was cut off before its answer"
             return {"stop": "failed", "reply": reason, "tokens": tokens}
         return {"stop": reply.stop, "reply": reply.text, "tokens": tokens}
 
-    async def _persist(self, prompt: str, seed: int) -> Reply | RequestRefused:
+    async def _persist(self, prompt: str, seed: int, affinity: int) -> Reply | RequestRefused:
         """Tell a server that is down, which ends the episode, from one that fails on this prompt alone."""
         try:
-            return await self._model.ask(prompt, seed)
+            return await self._model.ask(prompt, seed, affinity)
         except RequestRefused:
-            await self._model.ask("Say OK.", seed)
+            await self._model.ask("Say OK.", seed, affinity)
         try:
-            return await self._model.ask(prompt, seed)
+            return await self._model.ask(prompt, seed, affinity)
         except RequestRefused as error:
-            await self._model.ask("Say OK.", seed)
+            await self._model.ask("Say OK.", seed, affinity)
             return error

@@ -37,6 +37,9 @@ class Store:
         self.chars = sum(document.chars for document in self.documents.values())
         self.tokens = self.chars // CHARS_PER_TOKEN
 
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
+        return Store, (self.folder.resolve(),)  # Another machine of the run opens the same folder.
+
     @functools.cached_property
     def _map(self) -> mmap.mmap:
         with self.text_file.open("rb") as file:

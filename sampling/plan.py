@@ -1,5 +1,6 @@
 """Which rollouts a stage needs."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,9 @@ class Job:
         version = digest(self.room.name, self.room.digest, self.arm.adapter and self.arm.adapter.digest)[:8]
         return f"{self.split}-{self.arm.name}-{name}-{version}-{self.index}"
 
+    def at(self, index: int) -> "Job":
+        return dataclasses.replace(self, index=index)
+
     def seed(self, run_seed: int) -> int:
         """The same for every arm, so that arms differ by their root alone."""
         return (derive_seed(run_seed, self.split, self.room.name) + self.index) % 2**31
@@ -42,7 +46,7 @@ class Job:
 
 def plan(rooms: Sequence[Room], split: Split, arms: Sequence[Arm], per_room: int) -> list[Job]:
     """A room's rollouts follow each other, so that they run together and share what the server has cached."""
-    return [Job(room, split, arm, index) for arm in arms for room in rooms for index in range(per_room)]
+    return [Job(room, split, arm, index) for room in rooms for arm in arms for index in range(per_room)]
 
 
 def stored(run: RunFolder, rooms: Sequence[Room], split: Split) -> list[tuple[Rollout, Room]]:

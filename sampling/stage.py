@@ -1,111 +1,120 @@
 """Running the rollouts that a run does not have yet."""
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import AsyncIterator, Callable, Sequence
 
-from rootstill.core.concurrency import map_bounded
 from rootstill.core.config import Config, RoleConfig
 from rootstill.core.errors import EngineError
-from rootstill.core.hashing import digest
 from rootstill.core.progress import note, progress
-from rootstill.core.records import Policy, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.pool import EnginePool
-from rootstill.harness.conversation import Root
-from rootstill.harness.episode import action_form, run_episode
-from rootstill.harness.journal import Journal
-from rootstill.harness.prompts import Prompt, load_prompt
-from rootstill.harness.sandbox import settle_sandbox
+from rootstill.harness.prompts import load_prompt
+from rootstill.sampling.dispatch import Dispatcher, Machine
+from rootstill.sampling.orders import Order, Standing, orders_of, second_chances, standing
 from rootstill.sampling.plan import Job
+from rootstill.sampling.sampler import Sampler, Setup
+from rootstill.sampling.settings import as_begun, rollout_settings
+from rootstill.sampling.status import record_plan
 
-ATTEMPTS = 2
-ERRORS_IN_A_ROW = 3
-"""After this many rollouts end in `error`, the server is taken to be down and no more are started."""
 TOLERATED_ERRORS = 0.1
-_SHAPES_REPLIES = {"engine", "model", "dtype", "context_tokens", "max_tokens", "temperature", "top_p", "thinking"}
 
 
 async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job]) -> EngineError | None:
-    """`jobs` are of one split, and of at most one adapter.
+    """`jobs` are of one split, and of at most one adapter. With a quota, they are the budget.
 
     If a few end in `error`, later stages can still work, so the error is returned. If more do, it is raised.
     """
     split, prompt = jobs[0].split, load_prompt(config.harness.prompt)
-    label = "sample" if split == "train" else "eval"
+    label, quota = ("sample", config.sampling.quota) if split == "train" else ("eval", None)
+    config = as_begun(config, run, split)
     settings = rollout_settings(config, prompt)
     run.pin(split, settings)
-    missing = [job for job in jobs if (rollout := run.rollout(job.id)) is None or rollout.status == "error"]
-    note(f"{label}: {len(missing)} rollouts to run, {len(jobs) - len(missing)} done before")
-    if not missing:
-        return None
-    settings |= {"root.revision": _revision(run, config.root), "subagent.revision": _revision(run, config.subagent)}
-    run.pin(split, settings)
-    harness = await settle_sandbox(config.harness, {run.path, *(job.room.folder for job in jobs)})
-    adapter = next((job.arm.adapter for job in missing if job.arm.adapter), None)
-    root_model, reader = await pool.open([config.root, config.subagent], adapter)
-    form = action_form(harness, root_model)
-    errors: list[str] = []
-    in_a_row = 0
+    record_plan(config, run, jobs)
+    missing = sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
+    if quota:
+        note(f"sample: up to {len(jobs)} rollouts, for {quota} accepted in each room")
+    else:
+        note(f"{label}: {missing} rollouts to run, {len(jobs) - missing} done before")
+    adapter = next((job.arm.adapter for job in jobs if job.arm.adapter), None)
+    private = frozenset({run.path.resolve(), *(job.room.folder.resolve() for job in jobs)})
 
-    async def run_job(job: Job) -> bool:
-        nonlocal in_a_row
-        if in_a_row >= ERRORS_IN_A_ROW:
-            return False
-        root, seed = Root(root_model, form, job.arm.temperature, job.arm.adapter), job.seed(config.sampling.seed)
-        for _ in range(ATTEMPTS):
-            journal = Journal(run.rollout_dir(job.id) / "journal.jsonl", digest(settings))
-            episode = await run_episode(job.room, root, reader, harness, prompt, seed, journal)
-            if not episode.outcome.error:
-                break
-        job.room.store.release()
-        rollout = Rollout(
-            **dict(episode.outcome),
-            id=job.id,
-            room=job.room.name,
-            room_digest=job.room.digest,
-            room_tokens=job.room.store.tokens,
-            store=job.room.store.digest,
-            split=split,
-            arm=job.arm.name,
-            index=job.index,
-            seed=seed,
-            policy=Policy(
-                model=config.root.model,
-                revision=settings["root.revision"],
-                adapter=root.adapter and root.adapter.digest,
-            ),
-        )
-        run.save_rollout(rollout, episode.trajectory, episode.memo)
-        in_a_row = in_a_row + 1 if rollout.error else 0
-        errors.extend([rollout.error] if rollout.error else [])
-        advance()
-        return not rollout.error
+    async with contextlib.AsyncExitStack() as running:
+        advance = running.enter_context(progress(label, missing))
+        dispatcher = None
 
-    with progress(label, len(missing)) as advance:
-        done = await map_bounded(run_job, missing, config.sampling.concurrency)
-    if not errors:
-        return None
-    error = EngineError(
-        f"{done.count(False)} of {len(jobs)} {split} rollouts are not done ({errors[-1]}); "
-        "fix that and run the same command, which keeps the finished ones"
-    )
-    if done.count(False) > min(len(errors), TOLERATED_ERRORS * len(jobs)):
-        raise error
-    return error
+        async def fill(orders: Sequence[Order]) -> list[Standing]:
+            """Nothing is started, and no server is needed, while the run folder has it all."""
+            nonlocal dispatcher
+            found = [standing(config, run, order) for order in orders]
+            due = [position for position, each in enumerate(found) if not each.done]
+            if due and not dispatcher:
+                revisions = {"root.revision": _revision(run, config.root)}
+                revisions["subagent.revision"] = _revision(run, config.subagent)
+                run.pin(split, settings | revisions)
+                setup = Setup(config, prompt, settings | revisions, adapter, private, judging=bool(quota))
+                dispatcher = Dispatcher(await running.enter_async_context(_machines(setup, pool, advance)))
+            for number, result in (await dispatcher.fill([orders[at] for at in due]) if dispatcher else {}).items():
+                found[due[number]] = result
+            return found
+
+        results = await fill(orders := orders_of(jobs, quota))
+        while quota and all(each.done for each in results) and (more := _more(config, orders, results, len(jobs))):
+            orders, results = [*orders, *more], [*results, *await fill(more)]
+    if quota:
+        _summarise(orders, results, quota)
+    return _shortfall(results, split)
+
+
+@contextlib.asynccontextmanager
+async def _machines(setup: Setup, pool: EnginePool, advance: Callable[[], None]) -> AsyncIterator[Sequence[Machine]]:
+    if setup.config.sampling.executor == "ray":
+        from rootstill.sampling.ray_cluster import ray_machines
+
+        await pool.check_ahead()
+        async with ray_machines(setup, advance) as machines:
+            yield machines
+    else:
+        async with contextlib.aclosing(Sampler(setup, pool, advance)) as sampler:
+            yield [sampler]
 
 
 def _revision(run: RunFolder, role: RoleConfig) -> str | None:
     return None if role.engine == "openai" else resolve_revision(role.model, run.revision_of(role))
 
 
-def rollout_settings(config: Config, prompt: Prompt) -> dict[str, Any]:
-    """All that shapes a rollout, by its key in the config."""
-    sections = {
-        "root": config.root.model_dump(include=_SHAPES_REPLIES),
-        "subagent": config.subagent.model_dump(include=_SHAPES_REPLIES),
-        "harness": config.harness.model_dump(exclude={"sandbox"})
-        | {"prompt": f"the text with hash {digest(prompt)[:8]}"},
-        "sampling": {"seed": config.sampling.seed},
-    }
-    return {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
+def _by_room(orders: Sequence[Order], results: Sequence[Standing]) -> list[tuple[Job, int, int]]:
+    """For each room: one of its jobs, the rollouts used, and those accepted."""
+    totals: dict[str, tuple[Job, int, int]] = {}
+    for order, result in zip(orders, results, strict=True):
+        job, used, accepted = totals.get(order.room.name, (order.jobs[0], 0, 0))
+        totals[order.room.name] = job, used + result.used, accepted + result.accepted
+    return list(totals.values())
+
+
+def _more(config: Config, orders: Sequence[Order], results: Sequence[Standing], budget: int) -> list[Order]:
+    empty = [(job, used) for job, used, accepted in _by_room(orders, results) if not accepted]
+    return second_chances(config.sampling, empty, budget - sum(each.used for each in results))
+
+
+def _summarise(orders: Sequence[Order], results: Sequence[Standing], quota: int) -> None:
+    counts = [accepted for *_, accepted in _by_room(orders, results)]
+    note(
+        f"sample: after {sum(each.used for each in results)} rollouts, {counts.count(quota)} of {len(counts)} rooms "
+        f"have their quota, and {counts.count(0)} have nothing accepted"
+    )
+
+
+def _shortfall(results: Sequence[Standing], split: str) -> EngineError | None:
+    errors = [error for each in results for error in each.errors.values()]
+    unstarted, planned = sum(len(each.to_run) for each in results), sum(each.used for each in results)
+    if not errors and all(each.done for each in results):
+        return None
+    error = EngineError(
+        f"{len(errors) + unstarted} of {planned} {split} rollouts are not done "
+        f"({errors[-1] if errors else 'see `rootstill show`'}); "
+        "fix that and run the same command, which keeps the finished ones"
+    )
+    if not all(each.done for each in results) or len(errors) > TOLERATED_ERRORS * planned:
+        raise error
+    return error

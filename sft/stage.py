@@ -1,5 +1,7 @@
 """From the run's dataset to its adapter."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from rootstill.core.config import FilterConfig, RoleConfig, TrainConfig
@@ -11,7 +13,13 @@ from rootstill.core.records import AdapterCard, DatasetCard
 from rootstill.core.run_folder import RunFolder
 
 
-def train(config: TrainConfig, root: RoleConfig, run: RunFolder, wanted: FilterConfig | None = None) -> None:
+def train(
+    config: TrainConfig,
+    root: RoleConfig,
+    run: RunFolder,
+    wanted: FilterConfig | None = None,
+    gpu: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> None:
     if not run.dataset.exists():
         raise RootstillError(f"{run.path} has no dataset; run `filter` first")
     data = DatasetCard.load(run.dataset / "card.json")
@@ -26,7 +34,8 @@ def train(config: TrainConfig, root: RoleConfig, run: RunFolder, wanted: FilterC
         note("train: this dataset and these settings have their adapter already")
     else:
         note(f"train: {data.rows} rows with {data.trained_tokens:,} trained tokens")
-        steps = _train(config, root.model_copy(update={"revision": data.policy.revision}), run.dataset, folder)
+        with gpu():
+            steps = _train(config, root.model_copy(update={"revision": data.policy.revision}), run.dataset, folder)
         card = AdapterCard(
             policy=data.policy, dataset=data.digest, rooms=data.rooms, train=config.model_dump(), steps=steps
         )

@@ -6,11 +6,15 @@ import linecache
 import signal
 import sys
 import threading
+import time
 import traceback
 import types
+from typing import Any
 
 from rootstill.harness.worker.api import Api, Finished
 from rootstill.harness.worker.link import INTERRUPT
+
+_SLEEP = time.sleep
 
 
 class CellTimeout(BaseException):
@@ -43,21 +47,26 @@ class Cells:
     def __init__(self, api: Api, output_chars: int) -> None:
         self._api = api
         self._output_chars = output_chars
-        self._running = False
+        self._running = self._hurry = False
         self._count = 0
+        time.sleep = self._sleep
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self._names = module.__dict__
         self._names.update(exit=sys.exit, quit=sys.exit)
         signal.signal(INTERRUPT, self._interrupt)
+
+    def _sleep(self, seconds: Any, /) -> None:
+        _SLEEP(min(seconds, 0) if self._hurry else seconds)
 
     def _interrupt(self, *_: object) -> None:
         if self._running:
             self._running = False
             raise CellTimeout
 
-    def run(self, code: str) -> tuple[str, bool]:
+    def run(self, code: str, hurry: bool) -> tuple[str, bool]:
         """What the cell printed, and whether it failed."""
         self._count += 1
+        self._hurry = hurry
         self._names.update(self._api.names())
         sys.stdout = sys.stderr = output = Output(self._output_chars)
         failed = False

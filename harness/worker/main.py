@@ -43,5 +43,5 @@ def main() -> None:
     cells = Cells(api, setup["output_chars"])
     link.send({"op": "started"})
     while True:
-        output, failed = cells.run(link.cells.get()["code"])
+        output, failed = cells.run(**link.cells.get())
         link.send({"op": "done", "output": output, "failed": failed, "finished": api.finished})

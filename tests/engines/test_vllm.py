@@ -69,7 +69,7 @@ def test_every_sampling_setting_is_sent_so_that_the_models_defaults_never_apply(
         "max_tokens": 4096,
         "seed": 3,
     }
-    assert expected.items() <= body.items() and "priority" not in body
+    assert expected.items() <= body.items()
     assert all(isinstance(token, int) for token in body["prompt"])
 
 

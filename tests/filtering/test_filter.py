@@ -63,7 +63,8 @@ def test_keeping_nothing_gives_counts_and_thresholds_and_loses_nothing(filtered)
 def test_the_suggested_thresholds_keep_as_many_as_they_say(seed):
     rng, strict = random.Random(seed), FilterConfig(min_coverage=1, min_score=1)
     candidates = [
-        Candidate(rollout(index=index, coverage=rng.random()), rng.randrange(7) / 7, True) for index in range(9)
+        Candidate(rollout(index=index, coverage=rng.random()), grade(False, *rng.choices([True, False], k=6)))
+        for index in range(9)
     ]
     coverage, score, count = re.findall(r"[\d.]*\d", advice(candidates, strict))
     reasons = decide(candidates, FilterConfig(min_coverage=coverage, min_score=score))

@@ -17,7 +17,7 @@ def shares(tmp_path, documents, prompts):
         coverage = Coverage(write_store(tmp_path, documents.items()))
         for prompt in prompts:
             await coverage.add_text(prompt)
-        return coverage.shares()
+        return await coverage.shares()
 
     return asyncio.run(measure())
 

@@ -1,0 +1,65 @@
+"""`rootstill status`: how a run stands."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rootstill.cli.output import print_json, print_text
+from rootstill.core import RunFolder
+
+
+def status(run_dir: Path, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Show a run's progress, acceptance, throughput and time left. It is safe beside a running stage."""
+    from rootstill.sampling.status import status_of
+
+    found = status_of(RunFolder.open(run_dir))
+    if as_json:
+        return print_json(found)
+    return print_text("\n".join(f"{name:<12}{text}" for name, text in _lines(found)))
+
+
+def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    stage, steps = found["stage"], found["steps"]
+    if not found["running"]:
+        yield "state", "not running" + (f"; the last step was {stage}" if stage else "")
+    elif not stage:
+        yield "state", "starting"
+    else:
+        yield "state", f"running {stage}" + ("" if found["throughput"] else f", {steps['done']} of {steps['total']}")
+    for name, side in (("sampled", found["train"]), ("held out", found["eval"])):
+        if side:
+            planned = f" of {'at most ' if side['quota'] else ''}{side['planned']}" if side["planned"] else ""
+            yield name, f"{side['done']}{planned} rollouts{_counts(side['statuses'])}"
+        if side and "acceptance" in side:
+            yield from _acceptance(side["acceptance"])
+    if pace := found["throughput"]:
+        cached = f" ({pace['cached_share']:.0%} cached)" if pace["cached_share"] else ""
+        yield "episodes", f"{pace['episodes_running']} running, {pace['rollouts_per_hour']:,.1f} finished an hour"
+        tokens = f"{pace['prompt_tokens_per_s']:,.0f} prompt tokens{cached}, {pace['reply_tokens_per_s']:,.0f} sampled"
+        yield "each second", f"{pace['subagent_calls_per_s']:,.1f} sub-agent calls, {tokens}"
+    if found["running"] and stage:
+        yield "time left", _duration(found["seconds_left"])
+
+
+def _acceptance(counts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    accepted, rejected, waiting = counts["accepted"], sum(counts["rejected"].values()), counts["not_judged"]
+    if total := accepted + rejected + waiting:
+        share = f"{accepted / total:.0%}" + (f" to {(accepted + waiting) / total:.0%}" if waiting else "")
+        yield "accepted", f"{accepted} ({share}), in {counts['rooms_with_one']} of {counts['rooms']} rooms"
+    if waiting:
+        yield "not judged", f"{waiting} that pass the other checks"
+    if rejected:
+        yield "rejected", f"{rejected}{_counts(counts['rejected'])}"
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return f" ({', '.join(f'{count} {name}' for name, count in counts.items())})" if counts else ""
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "not known until more has finished"
+    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+    return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"

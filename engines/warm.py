@@ -1,0 +1,111 @@
+"""`serve`: vLLM servers that stay up between stages, and how the stages find them.
+
+They meet in `RUN_DIR/serve/HOST/`. `serve` holds `serving.lock`, and lists its servers in `servers.json` while they
+answer. The trainer holds `training.lock`, and `serve` frees the GPU for that long.
+"""
+
+import asyncio
+import contextlib
+import socket
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from rootstill.core.config import Config, RoleConfig
+from rootstill.core.errors import RootstillError
+from rootstill.core.locks import holding, is_held
+from rootstill.core.progress import note
+from rootstill.core.records import Stored
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.hub import resolve_revision
+from rootstill.engines.vllm_process import Launched, serve, serve_arguments
+
+POLL_S = 0.2
+
+
+class Listing(Stored):
+    urls: dict[str, list[str]]
+    """By model, commit and precision."""
+
+
+def _place(run_dir: Path) -> Path:
+    return run_dir / "serve" / socket.gethostname()  # The servers listen on loopback, and a run folder may be shared.
+
+
+def _name(role: RoleConfig) -> str:
+    return f"{role.model} at {resolve_revision(role.model, role.revision) or 'its folder'} in {role.dtype}"
+
+
+async def keep_warm(config: Config) -> None:
+    """Runs until it is cancelled, or a server dies."""
+    run, place = RunFolder(config.run_dir), _place(config.run_dir)
+    own = [role for role in config.roles if role.needs_own_server]
+    if not own:
+        raise RootstillError("there is nothing to serve: no role has `engine: vllm` without a `url`")
+    pinned = [role.model_copy(update={"revision": run.revision_of(role)}) for role in own]
+    models = {_name(role): role for role in reversed(pinned)}
+    with holding(place / "serving.lock", f"`serve` is running for {config.run_dir} already"):
+        (place / "servers.json").unlink(missing_ok=True)
+        while True:
+            if config.vllm.pause_for_training and is_held(place / "training.lock"):
+                await asyncio.sleep(POLL_S)
+            else:
+                await _until_training(config, models, place)
+                note("serve: the servers are stopped while the trainer has the GPU")
+
+
+async def _until_training(config: Config, models: dict[str, RoleConfig], place: Path) -> None:
+    servers: dict[str, list[Launched]] = {}
+    async with contextlib.AsyncExitStack() as running:
+        running.enter_context(holding(place / "gpu.lock", "another `serve` has not stopped yet"))
+        for name, role in models.items():
+            rank = config.train.lora_rank if role.model == config.root.model else None
+            arguments = serve_arguments(role, config.roles, config.vllm.gpu_memory / len(models), rank)
+            started = serve(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
+            servers[name] = await running.enter_async_context(started)
+        urls = {name: [each.url for each in replicas] for name, replicas in servers.items()}
+        Listing(urls=urls).save(place / "servers.json")
+        running.callback((place / "servers.json").unlink, missing_ok=True)
+        note(f"serve: ready. Stages with run_dir={config.run_dir} use these servers until you press Ctrl-C")
+        while not (config.vllm.pause_for_training and is_held(place / "training.lock")):
+            for each in (each for replicas in servers.values() for each in replicas):
+                if cause := each.obituary():
+                    raise RootstillError(cause)
+            await asyncio.sleep(POLL_S)
+
+
+async def warm_urls(run_dir: Path, role: RoleConfig) -> list[str] | None:
+    """None if `serve` is not running. If it is still starting, this waits."""
+    place, told = _place(run_dir), False
+    while is_held(place / "serving.lock"):
+        with contextlib.suppress(FileNotFoundError):
+            urls = Listing.load(place / "servers.json").urls
+            if _name(role) not in urls:
+                raise RootstillError(
+                    f"`serve` holds the GPU with {', '.join(urls)}, and this stage needs {_name(role)}; "
+                    "start `serve` again with the same settings, or stop it"
+                )
+            note(f"using the server of `serve` for {role.model}")
+            return urls[_name(role)]
+        if not told:
+            note("waiting for the servers of `serve`")
+            told = True
+        await asyncio.sleep(POLL_S)
+    return None
+
+
+@contextlib.contextmanager
+def gpu_freed(config: Config) -> Iterator[None]:
+    """Have `serve`, if it is running, keep its servers stopped for this block."""
+    place = _place(config.run_dir)
+    with holding(place / "training.lock", f"another process is training in {config.run_dir}"):
+        if config.vllm.pause_for_training and is_held(place / "gpu.lock"):
+            note("train: waiting for `serve` to free the GPU")
+            deadline = time.monotonic() + config.vllm.start_timeout_s
+            while is_held(place / "gpu.lock"):
+                if time.monotonic() > deadline:
+                    raise RootstillError(
+                        "`serve` keeps the GPU; stop it, or give both the same vllm.pause_for_training"
+                    )
+                time.sleep(POLL_S)
+        yield

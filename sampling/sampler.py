@@ -1,0 +1,159 @@
+"""One machine's episodes."""
+
+import asyncio
+import contextlib
+import itertools
+import math
+import resource
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rootstill.core.concurrency import map_bounded
+from rootstill.core.config import Config
+from rootstill.core.hashing import digest
+from rootstill.core.locks import holding, is_held
+from rootstill.core.records import Policy, Rollout
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.pool import EnginePool
+from rootstill.engines.read_queue import ReadQueue
+from rootstill.engines.types import Adapter
+from rootstill.grading.stage import Judge
+from rootstill.harness.conversation import Root
+from rootstill.harness.episode import action_form, run_episode
+from rootstill.harness.journal import Journal
+from rootstill.harness.prompts import Prompt
+from rootstill.harness.sandbox import settle_sandbox
+from rootstill.harness.subagents import Readers
+from rootstill.sampling.orders import Order, Standing, standing
+from rootstill.sampling.plan import Job
+
+ATTEMPTS = 2
+ERRORS_IN_A_ROW = 3
+"""After this many rollouts end in `error`, the server is taken to be down and no more are started."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every machine of a stage is told."""
+
+    config: Config
+    prompt: Prompt
+    settings: dict[str, Any]
+    adapter: Adapter | None
+    private: frozenset[Path]
+    """Folders that no cell may read."""
+    judging: bool
+
+
+class Sampler:
+    """A `Machine` in this process."""
+
+    name = "this machine"
+
+    def __init__(self, setup: Setup, pool: EnginePool, advance: Callable[[], None] = lambda: None) -> None:
+        self._setup, self._config, self._pool, self._advance = setup, setup.config, pool, advance
+        self._run = RunFolder(setup.config.run_dir)
+        self._places = asyncio.Semaphore(self._config.sampling.concurrency)
+        self._admission = asyncio.Lock()
+        self._filling: dict[int, asyncio.Task[Standing]] = {}
+        self._tickets = itertools.count()
+        self._in_a_row = 0
+
+    async def open(self) -> None:
+        setup, config = self._setup, self._config
+        with contextlib.suppress(ValueError):  # The usual 1,024 open files are too few for our sockets and pipes.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        self._harness = await settle_sandbox(config.harness, setup.private)
+        judges = [config.judge] if setup.judging and config.judge.needs_model else []
+        self._root, reader, *judge = await self._pool.open([config.root, config.subagent, *judges], setup.adapter)
+        self._form = action_form(self._harness, self._root)
+        self._readers = Readers(reader, ReadQueue(config.subagent.concurrency))
+        self._judge = Judge(self._run, config.judge, judge[0] if judge else None)
+
+    async def aclose(self) -> None:
+        for task in self._filling.values():
+            task.cancel()
+        await asyncio.gather(*self._filling.values(), return_exceptions=True)
+
+    async def begin(self, order: Order) -> int:
+        started, ticket = asyncio.Event(), next(self._tickets)
+        self._filling[ticket] = task = asyncio.create_task(self._fill(order, started))
+        task.add_done_callback(lambda _: started.set())
+        await started.wait()
+        return ticket
+
+    async def result(self, ticket: int) -> Standing:
+        result = await asyncio.shield(self._filling[ticket])
+        del self._filling[ticket]
+        return result
+
+    async def _fill(self, order: Order, started: asyncio.Event) -> Standing:
+        config, tried = self._config, set[str]()
+        floor = config.filter.min_score if config.grading.stop_early else 0.0
+        while not (now := standing(config, self._run, order, tried)).done and self._in_a_row < ERRORS_IN_A_ROW:
+            await self._run_wave(now.to_run, tried, started)
+            await map_bounded(lambda each: self._judge.grade(each, order.room, floor), now.to_judge, len(now.to_judge))
+        order.room.store.release()
+        return now
+
+    async def _run_wave(self, jobs: Sequence[Job], tried: set[str], started: asyncio.Event) -> None:
+        """A wave starts together, so that it shares its reads. So that no server idles, half of all places will do."""
+        together = min(len(jobs), math.ceil(self._config.sampling.concurrency / 2))
+        try:
+            async with asyncio.TaskGroup() as group:
+                async with self._admission if jobs else contextlib.nullcontext():
+                    for _ in range(together):
+                        await self._places.acquire()
+                    for position, job in enumerate(jobs):
+                        if position >= together:
+                            await self._places.acquire()
+                        group.create_task(self._claim(job, tried)).add_done_callback(lambda _: self._places.release())
+                started.set()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _claim(self, job: Job, tried: set[str]) -> None:
+        lock = self._run.rollout_dir(job.id) / ".lock"
+        while is_held(lock):  # By a machine that the cluster has given up on, but that has not stopped yet.
+            await asyncio.sleep(0.5)
+        if self._in_a_row >= ERRORS_IN_A_ROW:
+            return
+        with holding(lock, f"another process is running {job.id}"):
+            if (rollout := self._run.rollout(job.id)) is None or rollout.status == "error":
+                rollout = await self._play(job)
+        tried.add(job.id)
+        self._in_a_row = self._in_a_row + 1 if rollout.error else 0
+        self._advance()
+
+    async def _play(self, job: Job) -> Rollout:
+        setup, room = self._setup, job.room
+        root, seed = (
+            Root(self._root, self._form, job.arm.temperature, job.arm.adapter),
+            job.seed(self._config.sampling.seed),
+        )
+        for _ in range(ATTEMPTS):
+            journal = Journal(self._run.rollout_dir(job.id) / "journal.jsonl", digest(setup.settings))
+            episode = await run_episode(room, root, self._readers, self._harness, setup.prompt, seed, journal)
+            if not episode.outcome.error:
+                break
+        rollout = Rollout(
+            **dict(episode.outcome),
+            id=job.id,
+            room=room.name,
+            room_digest=room.digest,
+            room_tokens=room.store.tokens,
+            store=room.store.digest,
+            split=job.split,
+            arm=job.arm.name,
+            index=job.index,
+            seed=seed,
+            policy=Policy(
+                model=self._config.root.model,
+                revision=setup.settings["root.revision"],
+                adapter=root.adapter and root.adapter.digest,
+            ),
+        )
+        self._run.save_rollout(rollout, episode.trajectory, episode.memo)
+        return rollout

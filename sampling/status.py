@@ -1,0 +1,166 @@
+"""How a run stands, read from its folder while another process may be writing there."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rootstill.core.config import Config, FilterConfig
+from rootstill.core.files import read_lines
+from rootstill.core.locks import is_held
+from rootstill.core.records import Activity, Record, Rollout, Split, Stored
+from rootstill.core.run_folder import RunFolder
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, decide
+from rootstill.grading.stage import grade_key
+from rootstill.sampling.plan import Job
+
+WINDOW_S = 300
+"""Throughput is the mean over this long."""
+
+
+class PlannedRoom(Record):
+    digest: str
+    tokens: int
+    rollouts: int
+    grade_key: str
+
+
+class Plan(Stored):
+    """What the latest `sample` or `eval` set out to do."""
+
+    rooms: dict[str, PlannedRoom]
+    arms: list[tuple[str, str | None]]
+    quota: int | None
+    filter: dict[str, Any]
+
+
+def _plan_file(run: RunFolder, split: Split) -> Path:
+    return run.activity.with_name(f"{split}.json")
+
+
+def record_plan(config: Config, run: RunFolder, jobs: Sequence[Job]) -> None:
+    split, counts = jobs[0].split, Counter(job.room.name for job in jobs)
+    judge = config.judge if split == "train" else config.eval_judge
+    Plan(
+        rooms={
+            name: PlannedRoom(
+                digest=room.digest, tokens=room.store.tokens, rollouts=counts[name], grade_key=grade_key(judge, room)
+            )
+            for name, room in {job.room.name: job.room for job in jobs}.items()
+        },
+        arms=[(arm.name, arm.adapter and arm.adapter.digest) for arm in dict.fromkeys(job.arm for job in jobs)],
+        quota=config.sampling.quota if split == "train" else None,
+        filter=config.filter.model_dump(),
+    ).save(_plan_file(run, split))
+
+
+def status_of(run: RunFolder) -> dict[str, Any]:
+    now, running, activity = time.time(), run.in_use, None
+    with contextlib.suppress(FileNotFoundError):
+        activity = Activity.load(run.activity)
+    status: dict[str, Any] = {"running": running, "stage": activity and activity.stage, "seconds_left": None}
+    status["steps"] = activity and {"done": activity.done, "total": activity.total}
+    active = activity if running else None
+    if active and active.done:
+        pace = (active.updated - active.started) / active.done
+        status["seconds_left"] = max(0.0, pace * (active.total - active.done) - (now - active.updated))
+    status["throughput"] = None
+    stages: dict[Split, str] = {"train": "sample", "eval": "eval"}
+    for split, stage in stages.items():
+        plan = Plan.load(file) if (file := _plan_file(run, split)).exists() else None
+        rollouts = [each for each in run.rollouts(split) if plan is None or _is_planned(each, plan)]
+        status[split] = _progress(rollouts, plan) if plan or rollouts else None
+        reasons = _reasons(run, rollouts, plan) if plan and split == "train" else {}
+        if plan and split == "train":
+            status[split]["acceptance"] = _acceptance(rollouts, reasons, plan)
+        if plan and active and active.stage == stage:
+            fresh = _finished_since(run, rollouts, active.started)
+            status["throughput"] = _throughput(run, split, max(active.started, now - WINDOW_S), now)
+            status["throughput"]["rollouts_per_hour"] = 3600 * len(fresh) / (now - active.started)
+            status["seconds_left"] = _seconds_left(_work_left(rollouts, reasons, plan), fresh, active.started, now)
+    return status
+
+
+def _is_planned(rollout: Rollout, plan: Plan) -> bool:
+    room = plan.rooms.get(rollout.room)
+    return bool(room and room.digest == rollout.room_digest and (rollout.arm, rollout.policy.adapter) in plan.arms)
+
+
+def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:
+    return {
+        "planned": plan and sum(room.rollouts for room in plan.rooms.values()),
+        "quota": plan and plan.quota,
+        "done": sum(each.status != "error" for each in rollouts),
+        "statuses": dict(Counter(each.status for each in rollouts).most_common()),
+    }
+
+
+def _reasons(run: RunFolder, rollouts: Sequence[Rollout], plan: Plan) -> dict[str, str]:
+    """By the thresholds alone: a quota and `top_k` drop runs that are good enough."""
+    grades = ((each, run.grade(each.id)) for each in rollouts if each.status != "error")
+    candidates = [
+        Candidate(each, grade if grade and grade.key == plan.rooms[each.room].grade_key else None)
+        for each, grade in grades
+    ]
+    return decide(candidates, FilterConfig(**plan.filter | {"top_k": None}))
+
+
+def _acceptance(rollouts: Sequence[Rollout], reasons: dict[str, str], plan: Plan) -> dict[str, Any]:
+    counts = Counter(reasons.values())
+    waiting = counts.pop(UNJUDGED, 0)
+    return {
+        "accepted": counts.pop(ACCEPTED, 0),
+        "not_judged": waiting,
+        "rejected": dict(counts.most_common()),
+        "rooms": len(plan.rooms),
+        "rooms_with_one": len({each.room for each in rollouts if reasons.get(each.id) == ACCEPTED}),
+    }
+
+
+def _finished_since(run: RunFolder, rollouts: Sequence[Rollout], started: float) -> list[tuple[float, int]]:
+    """When each ended, and its room's tokens."""
+    ends = (((run.rollout_dir(each.id) / "rollout.json").stat().st_mtime, each) for each in rollouts)
+    return [(end, each.room_tokens) for end, each in ends if end >= started - 0.01 and each.status != "error"]
+
+
+def _work_left(rollouts: Sequence[Rollout], reasons: dict[str, str], plan: Plan) -> float:
+    """In room tokens, since a room ten times the size takes about ten times as long."""
+    done = Counter(each.room for each in rollouts if each.status != "error")
+    accepted = Counter(each.room for each in rollouts if reasons.get(each.id) == ACCEPTED)
+    overall = (accepted.total() + 1) / (done.total() + 2)
+    work = 0.0
+    for name, room in plan.rooms.items():
+        left: float = room.rollouts - done[name]
+        if plan.quota:
+            rate = (accepted[name] + 2 * overall) / (done[name] + 2)  # A room's own rate, drawn towards the run's.
+            left = min(left, (plan.quota - accepted[name]) / rate)
+        work += max(left, 0) * room.tokens
+    return work
+
+
+def _seconds_left(work: float, fresh: Sequence[tuple[float, int]], started: float, now: float) -> float | None:
+    if not fresh:
+        return None
+    last = max(end for end, _ in fresh)
+    left = work * (last - started) / max(1, sum(tokens for _, tokens in fresh)) - (now - last)
+    return left if left > 0 else None
+
+
+def _throughput(run: RunFolder, split: Split, since: float, now: float) -> dict[str, Any]:
+    """From the journals, which hold only what was paid for, and cover every machine."""
+    calls = prompt = reply = cached = under_way = 0
+    for journal in run.path.glob(f"rollouts/{split}-*/journal.jsonl"):
+        under_way += is_held(journal.with_name(".lock"))
+        for event in read_lines(journal) if journal.stat().st_mtime >= since else ():
+            if event.get("at", 0) >= since - 0.01 and (tokens := event.get("tokens")):
+                calls += event["event"] == "call"
+                prompt, reply, cached = prompt + tokens[0], reply + tokens[1], cached + tokens[2]
+    return {
+        "episodes_running": under_way,
+        "subagent_calls_per_s": calls / (now - since),
+        "prompt_tokens_per_s": prompt / (now - since),
+        "reply_tokens_per_s": reply / (now - since),
+        "cached_share": cached / prompt if cached else None,
+    }
