@@ -18,11 +18,14 @@ from rootstill.rooms import load_rooms
 
 DOCUMENTS, CHARS, ANSWER_S = 5000, 64_000, 0.1
 REPEATS = 3
+OURS = ("review", "batched", "altered")
 _BATCH = f"replies = llm_query_batched([context[path] + '\\n\\n{INSTRUCTION}' for path in context])"
 _REPORT = "write_memo('\\n'.join(replies))\nprint(len(replies), 'replies, such as', replies[:3])"
 CELLS = {
     "review": f"```python\nreplies = list(review('{INSTRUCTION}').wait().values())\n{_REPORT}\n```",
     "batched": f"```python\n{_BATCH}\n{_REPORT}\n```",
+    # Not verbatim, so that coverage needs its probes: they are built, and every prompt is searched.
+    "altered": f"```python\n{_BATCH.replace('context[path]', 'context[path][1:]')}\n{_REPORT}\n```",
     "rlms": f"```repl\n{_BATCH}\nanswer['content'] = '\\n'.join(replies)\nanswer['ready'] = True\n```",
 }
 
@@ -48,7 +51,7 @@ def ours(scratch: Path, url: str, room: Path, cell: str, rollouts: int = 1) -> d
     measure([ROOTSTILL, "rooms", "build", config])
     figures = measure([ROOTSTILL, "sample", config], memory="pss" if rollouts > 1 else None)
     run = RunFolder.open(scratch / "wave")
-    outcomes = [(each.status, each.coverage) for each in run.rollouts()]
+    outcomes = [(each.status, round(each.coverage, 2)) for each in run.rollouts()]
     assert outcomes == [("finished", 1)] * rollouts and totals(url)["reader"] == DOCUMENTS * rollouts, outcomes
     figures["journal_mb"] = max(path.stat().st_size for path in run.path.glob("rollouts/*/journal.jsonl")) / 1e6
     shutil.rmtree(run.path)
@@ -67,16 +70,17 @@ def compare(scratch: Path) -> dict[str, Any]:
     room_mb = load_rooms(room)[0].store.chars / 1e6
     with serving(script) as url:
         rounds = [
-            {"bare": peer("bare", url, room)} | {cell: ours(scratch, url, room, cell) for cell in ("review", "batched")}
+            {"bare": peer("bare", url, room)} | {cell: ours(scratch, url, room, cell) for cell in OURS}
             for _ in range(REPEATS)
         ]
         eight, rlms = ours(scratch, url, room, "review", rollouts=8), peer("rlms", url, room)
     seconds = {name: statistics.median(each[name]["seconds"] for each in rounds) for name in rounds[0]}
-    journal_mb = max(rounds[0][cell]["journal_mb"] for cell in ("review", "batched"))
+    journal_mb = max(rounds[0][cell]["journal_mb"] for cell in OURS)
     ratios = {
         "speed_vs_rlms": rlms["seconds"] / seconds["review"],
         "time_vs_bare_client": seconds["review"] / seconds["bare"],
         "batched_time_vs_bare_client": seconds["batched"] / seconds["bare"],
+        "altered_batched_time_vs_bare_client": seconds["altered"] / seconds["bare"],
         "memory_8_rollouts_vs_room": eight["peak_gb"] * 1000 / room_mb,
         "journal_vs_room": journal_mb / room_mb,
     }

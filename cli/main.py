@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import io
 import signal
 import sys
@@ -85,6 +86,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # Stop as cleanly as on Ctrl-C.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
+    gc.set_threshold(50_000)  # A wave of calls makes objects far faster than the default of 700 allows for.
     try:
         code = app(args=sys.argv[1:] or ["--help"], standalone_mode=False)
     except (RootstillError, OSError) as error:

@@ -17,9 +17,6 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.warm import gpu_freed
 from rootstill.eval.arms import arms_of
-from rootstill.eval.report import build_report
-from rootstill.eval.table import report_table
-from rootstill.filtering.stage import build_dataset
 from rootstill.grading.rules import checks_of
 from rootstill.grading.stage import current_grades, grade
 from rootstill.rooms.overlap import check_held_out, families
@@ -43,6 +40,8 @@ class Pipeline:
         if stages & {"sample", "grade"}:
             asyncio.run(self._sample_and_grade())
         if "filter" in stages:
+            from rootstill.filtering.stage import build_dataset  # pyarrow and scipy load only where they are needed.
+
             rollouts = self._sampled()
             grades = current_grades(run, config.judge, rollouts)
             build_dataset(config.filter, run, [each for each, _ in rollouts], grades, config.sampling.quota)
@@ -122,6 +121,9 @@ class Pipeline:
         ]
 
     def _report(self, arms: Sequence[Arm]) -> None:
+        from rootstill.eval.report import build_report
+        from rootstill.eval.table import report_table
+
         rollouts = self._evaluated(arms)
         grades = current_grades(self._run, self._config.eval_judge, rollouts)
         planned = {job.id for job in plan(self._rooms("eval"), "eval", arms, self._config.eval.per_room)}

@@ -1,61 +1,78 @@
 """How much of a room reached any model."""
 
 import asyncio
+import functools
 import weakref
 from collections import defaultdict
 
+import numpy as np
+
 from rootstill.core import stopwatch
 from rootstill.harness.probes import Probes, Span
+from rootstill.harness.verbatim import Verbatim
 from rootstill.rooms.store import Store
 
+SHORT_CHARS = 20_000
+HELD_CHARS = 4_000_000
 
-class _Build:
-    """A room's probes, built in the background. Its running episodes share them, and they go with the last of those."""
+
+class _Index:
+    """What finds a room's text, each part built on first need. Its running episodes share it."""
 
     def __init__(self, store: Store) -> None:
-        self.task = asyncio.ensure_future(asyncio.to_thread(Probes, store))
+        self._store = store
+
+    @functools.cached_property
+    def verbatim(self) -> Verbatim:
+        return Verbatim(self._store)
+
+    @functools.cached_property
+    def probes(self) -> asyncio.Future[Probes]:
+        return asyncio.ensure_future(asyncio.to_thread(Probes, self._store))
 
 
-_builds: weakref.WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], _Build] = weakref.WeakValueDictionary()
+_indexes: weakref.WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], _Index] = weakref.WeakValueDictionary()
 
 
 class Coverage:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._build: _Build | None = None
+        self._index = _indexes.setdefault((asyncio.get_running_loop(), store.digest), _Index(store))
         self._probes: Probes | None = None
-        self._outputs: list[str] = []
-        self._found: set[int] = set()
+        self._held: set[str] = set()
+        self._held_chars = 0
+        self._found = np.zeros(0, np.bool_)
         self._seen: dict[str, set[tuple[int, int]]] = defaultdict(set)
 
     def add_span(self, span: Span) -> None:
         self._seen[span[0]].add(span[1:])
 
-    def add_output(self, text: str) -> None:
-        """What the root has read. It is small, so it waits for the end, when `review` may have covered everything."""
-        self._outputs += [text] if text else []
-
-    def expect_text(self) -> _Build:
-        if self._build is None:
-            key = asyncio.get_running_loop(), self._store.digest
-            self._build = _builds[key] = _builds.get(key) or _Build(self._store)
-        return self._build
-
     async def add_text(self, text: str) -> None:
         """Count whatever of the room `text` holds. Call it only once a model has received `text`."""
+        spans, rest = self._index.verbatim.take_from(text)
+        for span in spans:
+            self.add_span(span)
+        if len(rest) > SHORT_CHARS or self._held_chars > HELD_CHARS:
+            await self._search(rest)
+        elif rest and rest not in self._held:  # It can wait for the end, when all may be covered without any probes.
+            self._held.add(rest)
+            self._held_chars += len(rest)
+
+    async def _search(self, text: str) -> None:
         if self._probes is None:
             with stopwatch.current().paused():
-                self._probes = await asyncio.shield(self.expect_text().task)
+                self._probes = await asyncio.shield(self._index.probes)
+            self._found = self._found if len(self._found) else np.zeros(self._probes.count, np.bool_)
         found, whole = self._probes.look_in(text)
-        self._found.update(found)
+        self._found[found] = True
         for span in whole:
             self.add_span(span)
 
     async def shares(self) -> tuple[float, float]:
         """Of the room's bytes, and of its documents. Identical copies are read together; empty ones do not count."""
-        if self._outputs and self._shares()[0] < 1:
-            for text in self._outputs:
-                await self.add_text(text)
+        if self._held and self._shares()[0] < 1:
+            for text in self._held:
+                await self._search(text)
         return self._shares()
 
     def _shares(self) -> tuple[float, float]:

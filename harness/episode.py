@@ -77,7 +77,7 @@ async def run_episode(
                 raise RootstillError(
                     f"the root's first prompt for {room.name} does not fit ({error}); raise root.context_tokens"
                 ) from None
-            coverage.add_output(unread)  # Only now has the root received it.
+            await coverage.add_text(unread)  # Only now has the root received it.
             if action.kind == "reply":
                 return "finished"
             if action.kind != "code":

@@ -2,8 +2,8 @@
 
 import re
 import string
-from collections.abc import Collection
-from itertools import pairwise
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,16 +35,59 @@ def squeeze(text: str) -> bytes:
     return text.encode(errors="ignore").translate(None, _NOT_ALPHANUMERIC)
 
 
+def eights_of(data: bytes) -> NDArray[np.uint64]:
+    """The eight bytes from each place on, as one number."""
+    return np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+
+
+class Sieve:
+    """Rules out most values that are not in a set, far quicker than a search would."""
+
+    def __init__(self, values: NDArray[np.uint64]) -> None:
+        bits = min(22, len(values).bit_length() + 8)
+        self._shift = np.uint64(64 - bits)
+        self._table = np.zeros(1 << bits, np.bool_)
+        self._table[self._slots(values)] = True
+
+    def _slots(self, values: NDArray[np.uint64]) -> NDArray[np.int64]:
+        return (values * _MIX >> self._shift).view(np.int64)
+
+    def may_hold(self, values: NDArray[np.uint64]) -> NDArray[np.intp]:
+        """Positions in `values`."""
+        return np.flatnonzero(self._table[self._slots(values)])
+
+
+class _Set:
+    def __init__(self, ordered: NDArray[np.uint64]) -> None:
+        self._ordered, self._sieve = ordered, Sieve(ordered)
+
+    def find(self, values: NDArray[np.uint64]) -> NDArray[np.intp]:
+        """Each value's index in the set, or -1."""
+        found, likely = np.full(len(values), -1), self._sieve.may_hold(values)
+        index = np.minimum(self._ordered.searchsorted(values[likely]), len(self._ordered) - 1)
+        found[likely] = np.where(self._ordered[index] == values[likely], index, -1)
+        return found
+
+
+def _sparse_places(data: bytes, count: int) -> NDArray[np.intp]:
+    """One place in 16, by a hash of the bytes there. In 8-bit arithmetic, which the processor does 32 at a time."""
+    values, mixed = np.frombuffer(data, np.uint8), np.zeros(count, np.uint8)
+    for offset in range(6):
+        mixed ^= values[offset : offset + count]
+        mixed *= np.uint8(157)
+    return np.flatnonzero(mixed < 16)
+
+
 def _anchors(data: bytes, sparse: bool) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
     """Where a probe may start, and the hash of the bytes there."""
     count = len(data) - PROBE_BYTES + 1
     if count <= 0:
         return np.empty(0, np.intp), np.empty(0, np.uint64)
-    eights: NDArray[np.uint64] = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
-    places = np.flatnonzero(eights[:count] * _MIX < np.uint64(1 << 60)) if sparse else np.arange(count)
+    places = _sparse_places(data, count) if sparse else np.arange(count)
+    probes = np.ndarray((count,), f"V{PROBE_BYTES}", data, strides=(1,))[places]
     hashes = np.zeros(len(places), np.uint64)
-    for offset in range(0, PROBE_BYTES, 8):
-        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ eights[places + offset]) * _MIX
+    for column in probes.view("<u8").reshape(-1, PROBE_BYTES // 8).T:
+        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ column) * _MIX
     return places, hashes
 
 
@@ -57,50 +100,55 @@ class Probes:
 
     def __init__(self, store: Store) -> None:
         self._sparse = store.chars > DENSE_CHARS
-        self._spans: list[Span] = []
-        self._whole: dict[Span, bytes] = {}  # Documents with no probe of their own are searched for whole.
-        paths = list({document.digest: path for path, document in store.documents.items()}.values())
-        every = np.concatenate([_anchors(squeeze(store.text(path)), self._sparse)[1] for path in paths])
+        # Documents with no probe of their own are searched for whole: by a probe that they share, or None.
+        self._whole: dict[int | None, list[tuple[Span, bytes]]] = defaultdict(list)
+        paths = {document.digest: path for path, document in store.documents.items()}
+        every = np.concatenate([_anchors(squeeze(store.text(path)), self._sparse)[1] for path in paths.values()])
         every.sort()
-        repeated = np.unique(every[1:][every[1:] == every[:-1]])
+        repeated = _Set(np.unique(every[1:][every[1:] == every[:-1]]))
         del every
         stretch = max(SMALLEST_STRETCH, store.chars // MOST_PROBES)
-        hashes = np.concatenate([self._choose(store, path, repeated, stretch) for path in paths])
-        self._hashes, self._probe_of_span = np.unique(hashes, return_inverse=True)
-        self._is_own = _find(repeated, hashes) < 0
+        chosen = [self._choose(store, path, repeated, stretch) for path in paths.values()]
+        hashes, self._starts, self._ends = map(np.concatenate, zip(*chosen, strict=True))
+        self._digests = list(paths)
+        self._document = np.repeat(np.arange(len(paths)), [len(each[0]) for each in chosen])
+        ordered, self._probe_of_span = np.unique(hashes, return_inverse=True)
+        self._hashes, self._is_own = _Set(ordered), repeated.find(hashes) < 0
+        self._whole_hashes = _Set(np.array(sorted(key for key in self._whole if key is not None), np.uint64))
+        self.count = len(ordered)
 
-    def _choose(self, store: Store, path: str, repeated: NDArray[np.uint64], stretch: int) -> NDArray[np.uint64]:
+    def _choose(self, store: Store, path: str, repeated: _Set, stretch: int) -> tuple[NDArray[Any], ...]:
+        """A document's probes, and the first byte and the end of what each stands for."""
         document, data = store.documents[path], squeeze(store.text(path))
         places, hashes = _anchors(data, self._sparse)
-        if (shared := _find(repeated, hashes) >= 0).all():
+        if (shared := repeated.find(hashes) >= 0).all():
             if data:
-                self._whole[document.digest, 0, document.size] = data
-            return hashes[:0]
-        preferred = np.lexsort((hashes, shared))
-        stretches, first = np.unique(places[preferred] // stretch, return_index=True)
-        chosen = preferred[first]
+                key = int(hashes.min()) if len(hashes) else None
+                self._whole[key].append(((document.digest, 0, document.size), data))
+            return hashes[:0], places[:0], places[:0]
+        # The least rank in each stretch wins: an own probe before a shared one, then by hash. It ends in its position.
+        rank = shared.astype(np.int64) << 62 | (hashes >> np.uint64(34)).view(np.int64) << 32 | np.arange(len(places))
+        firsts = np.flatnonzero(np.diff(places // stretch, prepend=-1))
+        chosen = np.minimum.reduceat(rank, firsts) & 0xFFFFFFFF
+        stretches = places[chosen] // stretch
         last_own = np.maximum.accumulate(np.where(shared[chosen], -SHORT_BOILERPLATE - 1, stretches))
         kept = ~shared[chosen] | (stretches - last_own > SHORT_BOILERPLATE)
-        edges = [0, *(stretches[kept][1:] * stretch * document.size // len(data)).tolist(), document.size]
-        self._spans += [(document.digest, start, end) for start, end in pairwise(edges)]
-        return hashes[chosen[kept]]
+        edges = np.concatenate([[0], stretches[kept][1:] * stretch * document.size // len(data), [document.size]])
+        return hashes[chosen[kept]], edges[:-1], edges[1:]
 
-    def look_in(self, text: str) -> tuple[list[int], list[Span]]:
+    def look_in(self, text: str) -> tuple[NDArray[np.intp], list[Span]]:
         """The probes that `text` holds, and the documents without one that it holds whole."""
         data = squeeze(text)
-        found = _find(self._hashes, _anchors(data, self._sparse)[1])
-        return found[found >= 0].tolist(), [span for span, whole in self._whole.items() if whole in data]
+        hashes = _anchors(data, self._sparse)[1]
+        found = self._hashes.find(hashes)
+        keys = {None, *hashes[self._whole_hashes.find(hashes) >= 0].tolist()} if self._whole else set()
+        return found[found >= 0], [span for key in keys for span, whole in self._whole.get(key, ()) if whole in data]
 
-    def spans(self, probes: Collection[int]) -> list[Span]:
-        """What has been read, given all the probes seen."""
-        seen = np.flatnonzero(np.isin(self._probe_of_span, list(probes)))
-        identified = {self._spans[index][0] for index in seen[self._is_own[seen]]}
-        return [self._spans[index] for index in seen if self._spans[index][0] in identified]
-
-
-def _find(ordered: NDArray[np.uint64], values: NDArray[np.uint64]) -> NDArray[np.intp]:
-    """Each value's index in `ordered`, or -1."""
-    if not len(ordered):
-        return np.full(len(values), -1)
-    index = np.minimum(ordered.searchsorted(values), len(ordered) - 1)
-    return np.where(ordered[index] == values, index, -1)
+    def spans(self, found: NDArray[np.bool_]) -> list[Span]:
+        """What has been read, given which probes were seen. Neighbours are joined."""
+        seen = found[self._probe_of_span]
+        seen &= np.isin(self._document, self._document[seen & self._is_own])
+        joined = seen[1:] & seen[:-1] & (self._document[1:] == self._document[:-1])
+        first, last = np.flatnonzero(seen & ~np.append(False, joined)), np.flatnonzero(seen & ~np.append(joined, False))
+        columns = (self._document[first].tolist(), self._starts[first].tolist(), self._ends[last].tolist())
+        return [(self._digests[document], start, end) for document, start, end in zip(*columns, strict=True)]

@@ -33,6 +33,7 @@ _SYSTEM_LIBRARIES = (
     "/usr/share/zoneinfo",
     "/dev/urandom",
 )
+PIPE_BYTES = 1 << 20
 
 
 class WorkerFailed(RootstillError):
@@ -74,6 +75,7 @@ class Worker:
                 *(sys.executable, "-S", "-s", "-P", "-B", "-X", "utf8", "-c", _BOOT, str(Path(__file__).parent)),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
+                limit=PIPE_BYTES,
                 cwd=scratch,
                 env=kept | {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "2"},
                 start_new_session=True,
@@ -98,11 +100,14 @@ class Worker:
         """None once the worker has ended, or has sent something that is not a frame."""
         try:
             await self._input.drain()  # A worker that reads no answers gets to ask nothing more.
-            (size,) = wire.HEADER.unpack(await self._output.readexactly(wire.HEADER.size))
-            frame = json.loads(await self._output.readexactly(size)) if size <= wire.LARGEST_FRAME else None
+            size, prompt_size = wire.HEADER.unpack(await self._output.readexactly(wire.HEADER.size))
+            if size + max(prompt_size, 0) > wire.LARGEST_FRAME:
+                return None
+            frame = json.loads(await self._output.readexactly(size))
+            prompt = {"prompt": (await self._output.readexactly(prompt_size)).decode()} if prompt_size >= 0 else {}
         except (asyncio.IncompleteReadError, ConnectionError, ValueError, RecursionError):
             return None
-        return frame if isinstance(frame, dict) else None
+        return frame | prompt if isinstance(frame, dict) else None
 
     def signal(self, number: int) -> None:
         if self._process.returncode is None:

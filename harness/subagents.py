@@ -55,7 +55,6 @@ class Subagents:
     async def query(self, prompt: str, cell: int) -> str:
         """A call with a prompt that the root made."""
         self.budget.promise(1, self.most_tokens(len(prompt)))
-        self._coverage.expect_text()
         async with self.queue.slot():
             reply, answered = await self._call(prompt, cell)
         if answered:
@@ -87,7 +86,7 @@ class Subagents:
         tokens = (0, 0)
         try:
             if event is None:
-                affinity = derive_seed(span or prompt_hash)
+                affinity = int(span[0], 16) + span[1] if span else int(prompt_hash, 16)
                 event = await self._ask(None if too_long else prompt, derive_seed(key), affinity, divisible)
                 source = {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
                 self._journal.record(
