@@ -29,7 +29,7 @@ class _Scan:
 
 class ReadQueue:
     def __init__(self, slots: int) -> None:
-        self._free = slots
+        self._free, self._open = slots, True
         self._scans: list[tuple[int, int, _Scan]] = []  # A heap, by when each is due.
         self._waiting: dict[Hashable, dict[_Scan, None]] = {}
         self._admitted: deque[tuple[_Scan, Hashable]] = deque()
@@ -71,12 +71,16 @@ class ReadQueue:
             if not granted.cancelled():
                 self._release()
 
+    def close(self) -> None:
+        """Start nothing more. Otherwise each episode that is stopped would give its places to the next."""
+        self._open = False
+
     def _release(self, _: object = None) -> None:
         self._free += 1
         self._fill()
 
     def _fill(self) -> None:
-        while self._free:
+        while self._free and self._open:
             if not self._admitted:
                 self._singles_turn = not self._singles_turn
                 if not (self._singles and self._singles_turn):

@@ -148,6 +148,8 @@ class Probes:
         """What has been read, given which probes were seen. Neighbours are joined."""
         seen = found[self._probe_of_span]
         seen &= np.isin(self._document, self._document[seen & self._is_own])
+        # A probe that lies across the cut between two slices is in neither, though its neighbours are.
+        seen[1:-1] |= seen[:-2] & seen[2:] & (self._document[:-2] == self._document[2:])
         joined = seen[1:] & seen[:-1] & (self._document[1:] == self._document[:-1])
         first, last = np.flatnonzero(seen & ~np.append(False, joined)), np.flatnonzero(seen & ~np.append(joined, False))
         columns = (self._document[first].tolist(), self._starts[first].tolist(), self._ends[last].tolist())

@@ -141,7 +141,8 @@ def _connect(address: str) -> None:
         ray.init(address=address, logging_level=logging.ERROR)
     except (ConnectionError, ValueError):
         raise RootstillError(
-            f"found no Ray cluster at {address}; start one with `ray start --head`, or set sampling.ray_address"
+            f"cannot join a Ray cluster at {address}; start one with `ray start --head`, set sampling.ray_address, "
+            "or check RAY_AUTH_MODE and the token"
         ) from None
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, handler)  # Ray puts in its own, which would skip our clean-up.

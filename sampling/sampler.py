@@ -59,6 +59,7 @@ class Sampler:
         self._admission = asyncio.Lock()
         self._filling: dict[int, asyncio.Task[Standing]] = {}
         self._tickets = itertools.count()
+        self._queue = ReadQueue(self._config.subagent.concurrency)
         self._in_a_row = 0
 
     async def open(self) -> None:
@@ -69,10 +70,11 @@ class Sampler:
         judges = [config.judge] if setup.judging and config.judge.needs_model else []
         self._root, reader, *judge = await self._pool.open([config.root, config.subagent, *judges], setup.adapter)
         self._form = action_form(self._harness, self._root)
-        self._readers = Readers(reader, ReadQueue(config.subagent.concurrency))
+        self._readers = Readers(reader, self._queue)
         self._judge = Judge(self._run, config.judge, judge[0] if judge else None)
 
     async def aclose(self) -> None:
+        self._queue.close()
         for task in self._filling.values():
             task.cancel()
         await asyncio.gather(*self._filling.values(), return_exceptions=True)

@@ -3,20 +3,22 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from aiohttp import web
+from processes import ROOTSTILL, children_of, eventually, is_running
 
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.config import RoleConfig
 from rootstill.engines.pool import EnginePool
-from rootstill.engines.types import Adapter
+from rootstill.engines.types import Adapter, TurnRequest
 from rootstill.engines.vllm_process import serve_arguments
+from rootstill.engines.warm import gpu_freed
 
 STAND_IN = """#!{python}
 import http.server, json, os, subprocess, sys, time
@@ -115,8 +117,9 @@ def test_a_server_that_applies_the_adapter_to_its_whole_batch_is_refused(attache
 def test_a_shared_server_fits_every_role_and_the_adapter():
     roles = [RoleConfig(model="m", context_tokens=tokens) for tokens in (1000, 9000)]
     line = " ".join(serve_arguments(roles[0], roles, 0.9, lora_rank=20))
-    for part in ("--max-model-len 9000", "--max-lora-rank 32", "--host 127.0.0.1", "--generation-config vllm"):
+    for part in ("--max-model-len 9000", "--max-lora-rank 32", "--host 127.0.0.1", "retention-interval None"):
         assert part in line
+    assert "--generation-config vllm" in line
 
 
 def test_a_server_that_dies_while_starting_is_reported_with_its_cause(attached, tmp_path):
@@ -126,34 +129,19 @@ def test_a_server_that_dies_while_starting_is_reported_with_its_cause(attached, 
         ask(attached("root.url=null", f"vllm.executable={script}"))
 
 
-def is_running(pid):
-    try:
-        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False
-
-
-def eventually(condition):
-    for _ in range(1200):
-        if condition():
-            return True
-        time.sleep(0.1)
-    return False
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_server_outlives_its_stage(config_file, tiny_models, tmp_path, stop):
+@pytest.fixture
+def stand_in(config_file, tiny_models, tmp_path):
+    """The file in which stand-in servers list their processes once they are asked, and the arguments that use them."""
     pids, script = tmp_path / "pids", tmp_path / "vllm"
     script.write_text(STAND_IN.format(python=sys.executable, pids=str(pids)))
     script.chmod(0o755)
     root = json.dumps({"engine": "vllm", "url": None, "model": tiny_models["llama"]})
-    command = [
-        Path(sys.executable).with_name("rootstill"),
-        "sample",
-        config_file,
-        f"root={root}",
-        f"vllm.executable={script}",
-    ]
+    return pids, [config_file, f"root={root}", f"vllm.executable={script}"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_server_outlives_its_stage(stand_in, stop):
+    pids, command = stand_in[0], [ROOTSTILL, "sample", *stand_in[1]]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(2, signal.SIG_IGN)
     ) as stage:
@@ -162,3 +150,58 @@ def test_no_server_outlives_its_stage(config_file, tiny_models, tmp_path, stop):
         assert "Traceback" not in stage.stderr.read()
     assert stage.returncode == (-9 if stop == signal.SIGKILL else 130)
     assert eventually(lambda: not any(map(is_running, pids.read_text().split())))
+
+
+def test_stages_use_the_replicas_of_serve_which_yields_the_gpu_to_the_trainer(stand_in, tmp_path):
+    arguments = [*stand_in[1], "vllm.replicas=2"]
+    config = load_config(arguments[0], arguments[1:])
+
+    async def use(role):
+        async with EnginePool(config) as pool:
+            await pool.open([role])
+
+    def servers():
+        commands = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in children_of(serve.pid) if is_running(pid)}
+        return [pid for pid, command in commands.items() if "--enable-lora" in command]
+
+    with subprocess.Popen([ROOTSTILL, "serve", *arguments], stdout=subprocess.PIPE, text=True) as serve:
+        try:
+            assert any("ready" in line for line in serve.stdout)
+            first = servers()
+            gpus = [re.search("CUDA_VISIBLE_DEVICES=(.)", Path(f"/proc/{pid}/environ").read_text())[1] for pid in first]
+            assert len(set(gpus)) == 2
+            asyncio.run(use(config.root))
+            assert len(list((tmp_path / "run/logs").iterdir())) == 2 and servers() == first
+            with pytest.raises(RootstillError, match="start `serve` again"):
+                asyncio.run(use(config.root.model_copy(update={"dtype": "float32"})))
+            with gpu_freed(config):
+                assert not any(map(is_running, first))
+            asyncio.run(use(config.root))
+            assert len(second := servers()) == 2
+        finally:
+            serve.terminate()
+    assert serve.returncode == 0 and not any(map(is_running, second))
+
+
+def test_a_root_goes_ahead_of_sub_agents_where_the_server_takes_priorities(attached, server):
+    ask(attached())
+    assert server.requests[-1]["priority"] == 1
+    server.routes["completions"] = lambda body: web.Response(status=400) if "priority" in body else completion(-1)(body)
+    assert ask(attached()).reply_tokens == 1
+
+
+def test_an_adapter_is_loaded_again_on_a_server_that_restarted(attached, server):
+    adapter, config = Adapter(Path("adapter"), "abc", 8), attached()
+    server.routes["load_lora_adapter"] = lambda body: server.models.update({body["lora_name"]: None}) or web.Response()
+    server.routes["completions"] = lambda body: (
+        completion(-1)(body) if body["model"] in server.models else web.Response(status=404)
+    )
+
+    async def run():
+        async with EnginePool(config) as pool:
+            (model,) = await pool.open([config.root], adapter)
+            del server.models[adapter.name]
+            return await model.take_turn([1, 2], TurnRequest(0, 1.0, 9, 0, adapter))
+
+    assert asyncio.run(run()).ids == (5,)
+    assert (server.requests[-1]["model"], server.requests[-1]["priority"]) == (adapter.name, 0)

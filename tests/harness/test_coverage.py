@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import random
 import textwrap
@@ -9,6 +10,8 @@ from making import prose
 from rootstill.harness import probes
 from rootstill.harness.coverage import Coverage
 from rootstill.harness.review import split
+from rootstill.harness.verbatim import Verbatim
+from rootstill.rooms import load_folder
 from rootstill.rooms.store import write_store
 
 
@@ -62,3 +65,53 @@ def test_the_header_of_a_form_does_not_cover_its_body(tmp_path, length, expected
     documents = {f"{n}.txt": prose(n, 10) + prose("form", 1500) for n in range(5)}
     prompts = [text[:length][start : start + 3000] for text in documents.values() for start in range(0, 12000, 3000)]
     assert shares(tmp_path, documents, prompts)[0] == pytest.approx(expected, abs=0.03)
+
+
+READINGS = {
+    "sliced": lambda texts: [text[start : start + 3000] for text in texts for start in range(0, len(text), 3000)],
+    "joined": lambda texts: ["Read:\n" + "\n---\n".join(texts[start : start + 5]) for start in range(0, len(texts), 5)],
+    "json": lambda texts: [json.dumps({"documents": texts[start : start + 5]}) for start in range(0, len(texts), 5)],
+    "repr": lambda texts: [repr(text) for text in texts],
+}
+
+
+@pytest.fixture(scope="module", params=["distinct", "contracts"])
+def large_room(request, tmp_path_factory):
+    if request.param == "distinct":
+        return write_store(tmp_path_factory.mktemp("room"), ((f"{n}.txt", prose(n, 1500)) for n in range(600)))
+    contracts = request.getfixturevalue("cuad_dir").rglob("full_contract_txt")
+    return load_folder(next(contracts)).store
+
+
+def test_coverage_of_a_large_room_is_within_a_point_and_within_a_factor_of_two_when_tiny(large_room):
+    texts = [large_room.text(path) for path in large_room.documents]
+    random.Random(0).shuffle(texts)
+
+    async def measure():
+        shared = Coverage(large_room)  # Keeps the probes between readings.
+        for share, (name, reading) in itertools.product([0.003, 0.1, 0.5, 1], READINGS.items()):
+            left, read, coverage = round(share * large_room.chars), [], Coverage(large_room)
+            for text in texts:
+                read += [text[:left]] if left > 0 else []
+                left -= len(text)
+            for prompt in reading(read):
+                await coverage.add_text(prompt)
+            found = (await coverage.shares())[0]
+            assert abs(found - share) <= 0.01 and share / 2 <= found <= share * 2, (share, name)
+        assert (await shared.shares())[0] == 0
+
+    assert large_room.chars > 2 * probes.DENSE_CHARS
+    asyncio.run(measure())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_only_documents_that_a_prompt_quotes_whole_are_taken_as_verbatim(tmp_path, seed):
+    rng, form = random.Random(seed), prose("form", 200)
+    documents = {f"{n}.txt": f" \n{form}{prose(n, rng.choice([5, 90]))}{form}\n" for n in range(9)}
+    store, chosen = write_store(tmp_path, documents.items()), rng.sample(list(documents), 4)
+    altered = documents[chosen.pop()].replace(form, form + "!", 1)
+    spans, rest = Verbatim(store).take_from(
+        "é: ".join(["Read", *(documents[path].strip() for path in chosen), altered])
+    )
+    assert [span[0] for span in spans] == [store.documents[path].digest for path in chosen]
+    assert altered in rest and len(rest) < len(altered) + 40

@@ -25,7 +25,7 @@ def says(template, reasoning, code=None):
 
 @pytest.fixture
 def run(play, monkeypatch):
-    def with_replies(template, *replies, action="auto"):
+    def with_replies(template, *replies, action="auto", settings=()):
         words = tiny.tokenizer(template)
         engine = ScriptedTokens(*(words.encode(reply) if isinstance(reply, str) else reply for reply in replies))
 
@@ -34,9 +34,11 @@ def run(play, monkeypatch):
 
         monkeypatch.setattr(pool.EnginePool, "_start", start)
         monkeypatch.setattr(pool, "load_format", lambda *_: ChatFormat(words))
-        played = play(settings=["root={engine: transformers, url: null, model: .}", f"harness.action={action}"])
+        played = play(
+            settings=["root={engine: transformers, url: null, model: .}", f"harness.action={action}", *settings]
+        )
         played.words, played.engine = words, engine
-        (played.row,) = rows_of(played.trajectory)
+        played.row, *played.later_rows = rows_of(played.trajectory)
         played.trained = [
             token for token, on in zip(played.row["input_ids"], played.row["loss_mask"], strict=True) if on
         ]
@@ -117,3 +119,18 @@ def test_markers_in_a_document_stay_text(run, template, tmp_path):
     added = played.words.added_tokens_decoder
     assert text in played.words.decode(between)
     assert [token for token in between if token in added] == [token for token in plain if token in added]
+
+
+@pytest.mark.parametrize("template", ["qwen3_6", "glm5"])
+def test_a_hand_over_starts_a_segment_in_which_each_turn_keeps_its_own_context(run, template):
+    cells = ["n = 41; print('a' * 1500)", "print('b' * 1500)", "print('c' * 1500)", None, "print(n + 1)", None]
+    replies = [says(template, f"Thought {number}.", code) for number, code in enumerate(cells)]
+    played = run(
+        template, *replies, settings=["harness.prompt=mini", "root.context_tokens=7000", "root.max_tokens=800"]
+    )
+    turns, segments = played.trajectory.turns, played.trajectory.segments
+    assert [(turn.segment, turn.handover) for turn in turns] == [(0, False)] * 3 + [(0, True), (1, False), (1, False)]
+    assert [list(segments[turn.segment][: turn.start]) for turn in turns] == played.engine.prompts
+    first, second = (played.words.decode(row["input_ids"]) for row in (played.row, *played.later_rows))
+    assert "c" * 1500 not in first and "c" * 1500 in second and "a" * 1500 not in second and "42" in second
+    assert played.words.decode(played.trained) == "".join(replies[:4])

@@ -1,11 +1,12 @@
 import asyncio
+import itertools
 import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 from aiohttp import web
+from making import prose, write_task
+from processes import ROOTSTILL
 from scripted import fence, prompt_of, turns
 
 from rootstill.core import RootstillError
@@ -60,10 +61,27 @@ def test_after_a_kill_only_the_call_in_flight_is_paid_for_again(play, server, co
 
     code = "write_memo(str([review('x').wait(), llm_query('same'), llm_query('same')]))"
     server.models.update(reader=reader, root=turns(fence(code), fence("llm_query('last')")))
-    with subprocess.Popen([Path(sys.executable).with_name("rootstill"), "sample", config_file]) as stage:
+    with subprocess.Popen([ROOTSTILL, "sample", config_file]) as stage:
         assert reached.wait(60)
         stage.kill()
     played = play()
     assert (played.rollout.status, played.rollout.subagent_calls, played.rollout.coverage) == ("finished", 6, 1)
     assert (len(server.asked("root")), len(server.asked("reader"))) == (3, 7)
     assert "'<5>', '<6>'" in played.memo
+
+
+def test_rollouts_with_their_own_instructions_and_orders_read_each_part_together(play, server, tmp_path):
+    write_task(tmp_path / "many", {f"{n:02}.txt": prose(n, 600) for n in range(20)})
+    code = "import random\njob = review('Q' * random.randrange(9, 99), random.sample(list(context), 20))"
+
+    async def reader(body):
+        while len(server.asked("root")) < 8:  # Until all four have started their jobs.
+            await asyncio.sleep(0.01)
+        return "Noted."
+
+    server.models["reader"] = reader
+    settings = [f"rooms.train={tmp_path / 'many'}", "sampling.per_room=4"]
+    play(fence(code), fence("job.wait()"), settings=[*settings, "subagent={concurrency: 1, context_tokens: 2000}"])
+    texts = [prompt_of(body).rstrip("Q") for body in server.asked("reader")]
+    assert len(texts) == 4 * len(set(texts)) > 4 * 20
+    assert len(list(itertools.groupby(texts))) <= len(set(texts)) + 1  # The first read does not wait for the others.

@@ -9,6 +9,9 @@ from aiohttp import web
 
 from rootstill.engines.types import Sample
 
+RESET = object()
+"""As a reply: drop the connection."""
+
 
 def fence(code):
     return f"```python\n{code}\n```"
@@ -49,7 +52,7 @@ class ScriptedServer:
         return [body for body in self.requests if body.get("model") == model]
 
     def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
 
@@ -62,6 +65,12 @@ class ScriptedServer:
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         return f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
 
+    async def _stop(self):
+        await self._runner.cleanup()
+        for task in (hanging := asyncio.all_tasks() - {asyncio.current_task()}):
+            task.cancel()
+        await asyncio.gather(*hanging, return_exceptions=True)
+
     async def _list(self, request):
         return web.json_response({"data": [{"id": name, "max_model_len": 32768} for name in self.models]})
 
@@ -69,6 +78,9 @@ class ScriptedServer:
         self.requests.append(body := await request.json())
         reply = (self.routes.get(request.match_info["route"]) or self.models[body["model"]])(body)
         reply = await reply if inspect.isawaitable(reply) else reply
+        if reply is RESET:
+            request.transport.abort()
+            return web.Response()
         if isinstance(reply, web.Response):
             return reply
         message = {"content": reply} if isinstance(reply, str) else dict(reply)
