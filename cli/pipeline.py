@@ -25,6 +25,7 @@ from rootstill.rooms.store import Store
 from rootstill.sampling.judging import grade_for_dataset
 from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
+from rootstill.sampling.status import record_judge
 from rootstill.sft.stage import train
 
 
@@ -100,6 +101,7 @@ class Pipeline:
                 arm = Arm("base", config.root.temperature)
                 self._error = await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
             if "grade" in self._stages:
+                record_judge(config, run, rooms)
                 await grade_for_dataset(config, run, pool, self._sampled(), filtering="filter" in self._stages)
 
     def _sampled(self) -> list[tuple[Rollout, Room]]:

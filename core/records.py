@@ -153,6 +153,11 @@ class Grade(Stored):
         low, high = self.bounds
         return low if low == high else None
 
+    @property
+    def obstacle(self) -> str:
+        """Why there is no score."""
+        return next((verdict.reasoning for verdict in self.verdicts if verdict.passed is None), "")
+
     def settles(self, floor: float) -> bool:
         """Whether the score is known, or known to be under `floor`."""
         return self.score is not None or self.bounds[1] < floor

@@ -11,7 +11,7 @@ from rootstill.core.errors import EngineError, PromptTooLong
 from rootstill.core.files import whole_characters
 from rootstill.core.records import Message
 from rootstill.engines.chat_format import Tool
-from rootstill.engines.http import Server
+from rootstill.engines.http import Server, Transient
 from rootstill.engines.reasoning import CLOSE, split_reasoning
 from rootstill.engines.replicas import Replicas
 from rootstill.engines.types import Reply, ToolCall, TurnRequest
@@ -66,6 +66,8 @@ def cached_tokens(completion: dict[str, Any]) -> int:
 
 def _reply(completion: dict[str, Any], estimate: int) -> Reply:
     choice = completion["choices"][0]
+    if (reason := choice.get("finish_reason")) in ("abort", "error"):
+        raise Transient(EngineError(f"the server broke off a reply ({reason})"))
     message, usage = choice["message"], completion.get("usage") or {}
     text = whole_characters(message.get("content") or "")
     reasoning = whole_characters(message.get("reasoning") or message.get("reasoning_content") or "")
@@ -82,7 +84,7 @@ def _reply(completion: dict[str, Any], estimate: int) -> Reply:
     ]
     return Reply(
         text=text,
-        stop="length" if choice.get("finish_reason") == "length" else "stop",
+        stop="length" if reason in ("length", "content_filter") else "stop",
         prompt_tokens=usage.get("prompt_tokens") or estimate,
         reply_tokens=usage.get("completion_tokens") or len(text) // CHARS_PER_TOKEN,
         reasoning=reasoning,

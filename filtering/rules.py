@@ -9,6 +9,7 @@ from rootstill.core.config import FilterConfig
 from rootstill.core.records import Grade, Rollout
 
 ACCEPTED = "accepted"
+UNGRADED = "ungraded"
 UNJUDGED = "not_judged_yet"
 
 
@@ -61,7 +62,7 @@ def _judged(candidate: Candidate, config: FilterConfig) -> str:
     if grade.bounds[1] < config.min_score:
         return "low_score"
     if grade.score is None:
-        return UNJUDGED if grade.partial else "ungraded"
+        return UNJUDGED if grade.partial else UNGRADED
     return ACCEPTED if candidate.has_tokens else "no_token_ids"
 
 

@@ -1,6 +1,7 @@
 """One episode: a root reviews a room from its REPL."""
 
 import dataclasses
+import re
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ _NOTICES = {
     "cut_off": "Your reply was cut off at its token limit, so nothing ran. Write less.",
     "malformed": "Your code was not in the right form, so nothing ran.",
 }
+_VOLATILE = re.compile(r"0x[0-9a-f]+|\d{4}-\d\d-\d\d|\d+(?:[.:]\d+)+(?:e-\d+)?|\d{10,}")
 _HOW_TO_ACT = {
     "tool": "To run code, call the python tool with the argument `code`.",
     "fence": "To run code, put it in a ```python block.",
@@ -128,9 +130,13 @@ async def _run_cell(code: str, number: int, key: str, host: EpisodeHost, repl: R
     cell = await repl.run(code, known_to_end=before is not None and not before["timed_out"])
     host.raise_failure()
     effects = digest(host.effects(), cell.failed, cell.finished, cell.timed_out)
-    if before and before["effects"] == effects:
-        # It got the same answers and wrote the same memo. If it printed a time or an address, the root keeps the
-        # one that it saw, or every later turn would have to be sampled again.
+    if (
+        before
+        and before["effects"] == effects
+        and _VOLATILE.sub("", before["output"]) == _VOLATILE.sub("", cell.output)
+    ):
+        # If it printed a time or an address, the root keeps the one that it saw, or every later turn would have to be
+        # sampled again.
         journal.catch_up(before)
         return dataclasses.replace(cell, output=before["output"])
     if before:

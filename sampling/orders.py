@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rootstill.core.config import Config, SamplingConfig
 from rootstill.core.records import Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, decide
+from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, Candidate, decide
 from rootstill.grading.stage import current_grades
 from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Job
@@ -44,10 +44,13 @@ def orders_of(jobs: Sequence[Job], wanted: int | None) -> list[Order]:
     return [Order(tuple(some), wanted) for some in by_room.values()]
 
 
-def standing(config: Config, run: RunFolder, order: Order, tried: Collection[str] = ()) -> Standing:
+def standing(
+    config: Config, run: RunFolder, order: Order, tried: Collection[str] = (), judged: Collection[str] = ()
+) -> Standing:
     """A wave is planned only from the whole of the waves before it, so the order of finishing decides nothing.
 
-    `tried` are the ids that this command has run. If they ended in `error`, they wait for the next command.
+    `tried` and `judged` are the ids that this command has run and graded. If they ended in `error` or without a score,
+    they wait for the next command, and after a whole wave of such, so does the room.
     """
     rollouts: list[Rollout] = []
     errors: dict[str, str] = {}
@@ -64,9 +67,14 @@ def standing(config: Config, run: RunFolder, order: Order, tried: Collection[str
             candidates = [Candidate(each, grades.get(each.id)) for each in rollouts]
             reasons = decide(candidates, config.filter.model_copy(update={"top_k": None}), order.wanted)
             accepted = list(reasons.values()).count(ACCEPTED)
-            if unjudged := [each for each in rollouts if reasons[each.id] == UNJUDGED]:
+            stuck = {name for name in judged if reasons.get(name) == UNGRADED}
+            errors |= {name: grades[name].obstacle for name in stuck}
+            open_ = [each for each in rollouts if reasons[each.id] in (UNJUDGED, UNGRADED) and each.id not in judged]
+            if unjudged := [each for each in open_ if accepted < order.wanted or reasons[each.id] == UNJUDGED]:
                 to_judge = unjudged[: max(1, order.wanted - accepted)]
                 return Standing(len(rollouts), accepted, to_judge=to_judge, errors=errors)
+            if all(job.id in errors for job, _ in wave):
+                break
     return Standing(len(rollouts), accepted, errors=errors)
 
 

@@ -30,8 +30,9 @@ from rootstill.sampling.orders import Order, Standing, standing
 from rootstill.sampling.plan import Job
 
 ATTEMPTS = 2
-ERRORS_IN_A_ROW = 3
-"""After this many rollouts end in `error`, the server is taken to be down and no more are started."""
+FAILING_ROOMS = 3
+"""After errors in this many rooms, with no success between, the server is taken to be down. One room may be to blame
+for its own errors."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Sampler:
         self._filling: dict[int, asyncio.Task[Standing]] = {}
         self._tickets = itertools.count()
         self._queue = ReadQueue(self._config.subagent.concurrency)
-        self._in_a_row = 0
+        self._failing: set[str] = set()
 
     async def open(self) -> None:
         setup, config = self._setup, self._config
@@ -92,11 +93,14 @@ class Sampler:
         return result
 
     async def _fill(self, order: Order, started: asyncio.Event) -> Standing:
-        config, tried = self._config, set[str]()
+        config, tried, judged = self._config, set[str](), set[str]()
         floor = config.filter.min_score if config.grading.stop_early else 0.0
-        while not (now := standing(config, self._run, order, tried)).done and self._in_a_row < ERRORS_IN_A_ROW:
+        while not (now := standing(config, self._run, order, tried, judged)).done:
+            if len(self._failing) >= FAILING_ROOMS:
+                break
             await self._run_wave(now.to_run, tried, started)
             await map_bounded(lambda each: self._judge.grade(each, order.room, floor), now.to_judge, len(now.to_judge))
+            judged.update(each.id for each in now.to_judge)
         order.room.store.release()
         return now
 
@@ -120,13 +124,13 @@ class Sampler:
         lock = self._run.rollout_dir(job.id) / ".lock"
         while is_held(lock):  # By a machine that the cluster has given up on, but that has not stopped yet.
             await asyncio.sleep(0.5)
-        if self._in_a_row >= ERRORS_IN_A_ROW:
+        if len(self._failing) >= FAILING_ROOMS:
             return
         with holding(lock, f"another process is running {job.id}"):
             if (rollout := self._run.rollout(job.id)) is None or rollout.status == "error":
                 rollout = await self._play(job)
         tried.add(job.id)
-        self._in_a_row = self._in_a_row + 1 if rollout.error else 0
+        self._failing = self._failing | {rollout.room} if rollout.error else set()
         self._advance()
 
     async def _play(self, job: Job) -> Rollout:

@@ -48,6 +48,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             nonlocal dispatcher
             found = [standing(config, run, order) for order in orders]
             due = [position for position, each in enumerate(found) if not each.done]
+            due.sort(key=lambda at: any(run.rollout(job.id) for job in found[at].to_run))  # Those that failed go last.
             if due and not dispatcher:
                 revisions = {"root.revision": _revision(run, config.root)}
                 revisions["subagent.revision"] = _revision(run, config.subagent)
@@ -93,7 +94,9 @@ def _by_room(orders: Sequence[Order], results: Sequence[Standing]) -> list[tuple
 
 
 def _more(config: Config, orders: Sequence[Order], results: Sequence[Standing], budget: int) -> list[Order]:
-    empty = [(job, used) for job, used, accepted in _by_room(orders, results) if not accepted]
+    troubled = {order.room.name for order, result in zip(orders, results, strict=True) if result.errors}
+    rooms = _by_room(orders, results)
+    empty = [(job, used) for job, used, accepted in rooms if not accepted and job.room.name not in troubled]
     return second_chances(config.sampling, empty, budget - sum(each.used for each in results))
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from rootstill.core.records import Activity, Record, Rollout, Split, Stored
 from rootstill.core.run_folder import RunFolder
 from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, decide
 from rootstill.grading.stage import grade_key
+from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Job
 
 WINDOW_S = 300
@@ -54,6 +55,15 @@ def record_plan(config: Config, run: RunFolder, jobs: Sequence[Job]) -> None:
         quota=config.sampling.quota if split == "train" else None,
         filter=config.filter.model_dump(),
     ).save(_plan_file(run, split))
+
+
+def record_judge(config: Config, run: RunFolder, rooms: Iterable[Room]) -> None:
+    """For a `grade` whose judge or filter is not the one that `sample` had."""
+    if (file := _plan_file(run, "train")).exists():
+        plan = Plan.load(file)
+        keys = {room.name: grade_key(config.judge, room) for room in rooms}
+        now = {name: each.model_copy(update={"grade_key": keys.get(name, "")}) for name, each in plan.rooms.items()}
+        plan.model_copy(update={"rooms": now, "filter": config.filter.model_dump()}).save(file)
 
 
 def status_of(run: RunFolder) -> dict[str, Any]:

@@ -56,11 +56,35 @@ def test_each_document_and_each_root_stays_on_one_replica(play, server, twin, ma
         assert sorted(len(body["messages"]) for body in each.asked("root")) == [2, 2, 4, 4]
 
 
-def test_the_reads_of_a_replica_that_dies_go_to_the_other(play, server, twin, many):
-    twin.models = {"reader": lambda body: "Noted." if len(twin.requests) < 10 else web.Response(status=503)}
+@pytest.mark.parametrize("fault", [503, 500, 504, RESET])
+def test_the_reads_of_a_replica_that_dies_go_to_the_other(play, server, twin, many, fault):
+    def reader(body):
+        return "Noted." if len(twin.requests) < 10 else RESET if fault is RESET else web.Response(status=fault)
+
+    twin.models = {"reader": reader}
     settings = [many, f"subagent.url=[{server.url},{twin.url}]", "subagent.concurrency=4"]
     rollout = play(fence("review('Q').wait()"), settings=settings).rollout
     assert (rollout.status, rollout.coverage) == ("finished", 1) and len(twin.requests) < 20
+
+
+def test_a_hung_replica_is_tried_by_one_request_at_a_time(play, server, twin, many, monkeypatch):
+    monkeypatch.setattr("rootstill.engines.replicas.SHUNNED_S", 0)
+    twin.models = {"reader": lambda body: asyncio.sleep(30)}
+    settings = [many, f"subagent.url=[{server.url},{twin.url}]", "subagent={concurrency: 4, timeout_s: 1}"]
+    assert play(fence("review('Q').wait()"), settings=settings).rollout.coverage == 1 and len(twin.requests) < 15
+
+
+def test_a_reply_that_the_server_broke_off_is_asked_for_again(play, server):
+    replies = iter([{"content": "The fee is", "finish_reason": "abort"}, "The fee is 5."])
+    server.models["reader"] = lambda body: next(replies)
+    assert play(fence("print(llm_query('x'))")).told[0] == "The fee is 5."
+
+
+def test_a_server_that_asks_for_an_hour_is_not_asked_again(play, server):
+    server.models["reader"] = lambda body: web.Response(status=429, headers={"Retry-After": "3600"})
+    with pytest.raises(RootstillError, match="asks us to wait"):
+        play(fence("llm_query('x')"))
+    assert len(server.asked("reader")) == 1
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(play, server):

@@ -110,3 +110,13 @@ def test_an_evaluation_has_no_quota_and_grades_everything(play, server, config_f
     settings = [f"rooms={{train: null, eval: {tmp_path / 'rooms'}}}", "sampling.quota=1", "eval.per_room=3"]
     run_stages(load_config(config_file, [*settings, "grading={scope: acceptable, stop_early: true}"]), ["eval"])
     assert scores(RunFolder.open(tmp_path / "run")) == [0, 0, 0]
+
+
+def test_a_judge_that_gives_no_verdicts_stops_the_room_and_is_asked_again_by_the_next_command(world, server, tmp_path):
+    world(a="gggggg")
+    working, settings = server.models["judge"], ("sampling.per_room=6", "sampling.quota=1")
+    server.models["judge"] = lambda body: "Hmm."
+    with pytest.raises(RootstillError, match="No verdict in the judge's reply"):
+        world.go("sample", *settings)
+    server.models["judge"] = working
+    assert scores(world.go("sample", *settings)) == [1, None]

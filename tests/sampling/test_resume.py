@@ -15,7 +15,7 @@ import pytest
 from aiohttp import web
 from making import prose, write_task
 from processes import ROOTSTILL, children_of, eventually, is_running
-from scripted import fence, turns
+from scripted import fence, prompt_of, turns
 
 from rootstill.core import RootstillError, files
 from rootstill.core.run_folder import Manifest
@@ -152,3 +152,17 @@ def test_what_a_budget_buys_does_not_depend_on_other_rollouts(play, server, tmp_
     server.models["reader"] = lambda body: asyncio.sleep(0.02, "Noted.")
     run = play(fence(code), settings=[*settings, "harness.max_subagent_calls=9"]).run
     assert [run.memo(each.id) for each in run.rollouts()] == ["True\n"] * 4
+
+
+def test_a_replay_whose_threads_finish_in_another_order_shows_the_root_the_new_one(broken_off, server):
+    server.models["reader"] = lambda body: asyncio.sleep(1 if "a" in prompt_of(body) else 0, prompt_of(body))
+    race = """
+import concurrent.futures as futures
+with futures.ThreadPoolExecutor(2) as pool:
+    first = pool.submit(llm_query, 'a')
+    futures.wait([first], 0.3)
+    replies = [each.result() for each in futures.as_completed([first, pool.submit(llm_query, 'b')])]
+print(replies)
+"""
+    played = broken_off(race)
+    assert events(played, "diverged") and played.told[0] == "['a', 'b']"

@@ -85,3 +85,12 @@ def test_rollouts_with_their_own_instructions_and_orders_read_each_part_together
     texts = [prompt_of(body).rstrip("Q") for body in server.asked("reader")]
     assert len(texts) == 4 * len(set(texts)) > 4 * 20
     assert len(list(itertools.groupby(texts))) <= len(set(texts)) + 1  # The first read does not wait for the others.
+
+
+def test_a_room_that_always_fails_does_not_hold_up_the_others(play, server, tmp_path):
+    for room in "abc":
+        write_task(tmp_path / "many" / room, {f"{room}.txt": prose(room, 30)})
+    server.models["reader"] = lambda body: web.Response(status=504) if "a.txt" in prompt_of(body) else "Noted."
+    settings = [f"rooms.train={tmp_path / 'many'}", "sampling={per_room: 4, concurrency: 2}", "subagent.retries=0"]
+    with pytest.raises(RootstillError, match="4 of 12"):
+        play(fence("review('Q').wait()"), settings=settings)
