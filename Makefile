@@ -7,30 +7,33 @@
 CONFIG ?= demo
 SET ?=
 BASE_PYTHON ?= python3
+PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 
 BIN := .venv/bin
 READY := .venv/.installed
 STAGES := sample grade filter train eval report
-PACKAGES := cli core engines eval filtering grading harness rooms sampling sft
+PACKAGES := cli core engines eval filtering grading harness planning rooms sampling sft
 # vLLM pins its own torch.
 GPU_INSTALL := -e '.[dev,gpu]'
 CPU_INSTALL := -e '.[dev]' torch==2.13.0
 INSTALL := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),$(GPU_INSTALL),$(CPU_INSTALL))
 
 # The shipped configs take CUAD and a CPU build of vLLM from these, unless you set them.
-all rooms bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
-all rooms serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
+all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
+all rooms plan pilot serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: bench-rooms bench-sampling serve help install demo all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms bench-sampling bench-sft gpu-check plan pilot serve help install demo all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo                    every stage in miniature, on a CPU'
+	@echo 'make plan|pilot CONFIG=...   check and estimate a run; try two of its rooms and project the rest'
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
 	@echo 'make STAGE CONFIG=...        one of: rooms $(STAGES)'
 	@echo 'make serve CONFIG=...        keep the vLLM servers warm for stages in another terminal'
-	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling'
+	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft'
+	@echo 'make gpu-check PYTHON=...    test and measure the trainer on a GPU, installing nothing'
 
 install: $(READY)
 
@@ -49,7 +52,7 @@ all: $(READY)
 rooms: $(READY)
 	$(BIN)/rootstill rooms build $(CONFIG) $(SET)
 
-serve $(STAGES): $(READY)
+plan pilot serve $(STAGES): $(READY)
 	$(BIN)/rootstill $@ $(CONFIG) $(SET)
 
 test: $(READY)
@@ -64,6 +67,9 @@ lint: $(READY)
 docs: $(READY)
 	$(BIN)/python docs/config_reference.py > docs/config.md
 
-bench-rooms bench-sampling: bench-%: $(READY)
+bench-rooms bench-sampling bench-sft: bench-%: $(READY)
 	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/python benchmarks/bench_$*.py
+
+gpu-check:
+	$(PYTHON) benchmarks/gpu_check.py

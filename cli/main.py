@@ -13,6 +13,8 @@ from typing import Annotated, Literal, NoReturn
 import typer
 
 from rootstill.cli import rooms
+from rootstill.cli.export import export
+from rootstill.cli.plan import plan
 from rootstill.cli.show import show
 from rootstill.cli.stages import STAGES, run_stages
 from rootstill.cli.status import status
@@ -46,6 +48,8 @@ for stage, purpose in {
     app.command(stage, help=purpose)(_stage_command([stage]))
 app.command()(show)
 app.command()(status)
+app.command()(export)
+app.command()(plan)
 app.add_typer(rooms.app, name="rooms")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
 
@@ -65,6 +69,17 @@ def review(
     from rootstill.cli.review import review_folder
 
     review_folder(folder, load_config(config, overrides or ()), root, instructions, out)
+
+
+@app.command()
+def pilot(
+    config: Annotated[str, typer.Argument(help="The config of the full run.")],
+    overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
+) -> None:
+    """Take two rooms through every stage, and project the acceptance rate and GPU hours of the full run."""
+    from rootstill.cli.pilot import fly
+
+    fly(load_config(config, overrides or ()))
 
 
 @app.command()

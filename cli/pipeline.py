@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -26,18 +26,27 @@ from rootstill.sampling.judging import grade_for_dataset
 from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
 from rootstill.sampling.status import record_judge
-from rootstill.sft.stage import train
+from rootstill.sft.stage import check_packages, train
 
 
 class Pipeline:
-    def __init__(self, config: Config, run: RunFolder, stages: set[str]) -> None:
+    def __init__(
+        self,
+        config: Config,
+        run: RunFolder,
+        stages: set[str],
+        rooms: Callable[[Split], list[Room]] | None = None,
+        home: Path | None = None,
+    ) -> None:
+        """`rooms` stands in for those of the config. `home` is the run folder whose `serve` to use."""
+        self._home = home or config.run_dir
         self._config, self._run, self._stages = config, run, stages
-        self._rooms = functools.cache(functools.partial(rooms_of, config.rooms, run))
+        self._rooms = rooms or functools.cache(functools.partial(rooms_of, config.rooms, run))
         self._error: RootstillError | None = None
 
     def run(self) -> None:
         config, run, stages = self._config, self._run, self._stages
-        self._check_ahead()
+        self.check_ahead()
         if stages & {"sample", "grade"}:
             asyncio.run(self._sample_and_grade())
         if "filter" in stages:
@@ -49,7 +58,13 @@ class Pipeline:
         if "train" in stages:
             if run.dataset.exists():
                 self._check_unseen(run.dataset)
-            train(config.train, config.root, run, config.filter, lambda: gpu_freed(config))
+            train(
+                config.train,
+                config.root,
+                run,
+                config.filter,
+                lambda: gpu_freed(config.model_copy(update={"run_dir": self._home})),
+            )
         if stages & {"eval", "report"}:
             if run.adapter.exists():
                 self._check_unseen(run.path / "datasets" / AdapterCard.load(run.adapter / "card.json").dataset)
@@ -60,7 +75,7 @@ class Pipeline:
         if self._error:
             raise self._error
 
-    def _check_ahead(self) -> None:
+    def check_ahead(self) -> None:
         """Find now what would otherwise stop a later stage, after hours of sampling."""
         config, stages = self._config, self._stages
         if "eval" in stages:
@@ -72,6 +87,8 @@ class Pipeline:
             sides = [self._rooms(split) for split in splits if is_configured(config.rooms, split)]
             if len(sides) == 2:
                 check_held_out(sides[0], sides[1])
+        if "train" in stages:
+            check_packages(config.train)
         if {"sample", "train"} <= stages and config.root.engine == "openai":
             raise RootstillError(
                 "the openai engine yields no token ids to train on; set root.engine to vllm or transformers"
@@ -96,7 +113,7 @@ class Pipeline:
 
     async def _sample_and_grade(self) -> None:
         config, run, rooms = self._config, self._run, self._rooms("train")
-        async with EnginePool(config, later=self._judges_ahead()) as pool:
+        async with EnginePool(config, self._judges_ahead(), self._home) as pool:
             if "sample" in self._stages:
                 arm = Arm("base", config.root.temperature)
                 self._error = await sample(config, run, pool, plan(rooms, "train", [arm], config.sampling.per_room))
@@ -111,7 +128,7 @@ class Pipeline:
 
     async def _evaluate(self, arms: Sequence[Arm]) -> None:
         config, run, rooms = self._config, self._run, self._rooms("eval")
-        async with EnginePool(config, later=[config.eval_judge]) as pool:
+        async with EnginePool(config, [config.eval_judge], self._home) as pool:
             self._error = (
                 await sample(config, run, pool, plan(rooms, "eval", arms, config.eval.per_room)) or self._error
             )

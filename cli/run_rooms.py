@@ -15,7 +15,7 @@ def is_configured(config: RoomsConfig, split: Split) -> bool:
     return bool(getattr(config, split) or config.all or config.build)
 
 
-def rooms_of(config: RoomsConfig, run: RunFolder, split: Split) -> list[Room]:
+def rooms_of(config: RoomsConfig, run: RunFolder, split: Split, quiet: bool = False) -> list[Room]:
     if not is_configured(config, split):
         raise RootstillError(f"the config has no {split} rooms; set rooms.{split} to a folder of tasks")
     if config.all:
@@ -25,6 +25,8 @@ def rooms_of(config: RoomsConfig, run: RunFolder, split: Split) -> list[Room]:
         rooms = load_rooms(getattr(config, split) or _built(config.build or BuildConfig(), run, split), run.store)
     for room in rooms:
         room.require_text()
+    if quiet:
+        return rooms
     tokens = sum(room.store.tokens for room in rooms)
     note(f"rooms: {len(rooms)} for {split}, about {tokens:,} tokens")
     if unreadable := sum(len(room.store.unreadable) for room in rooms):

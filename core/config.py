@@ -256,12 +256,14 @@ class FilterConfig(Section):
 
 
 class TrainConfig(Section):
+    method: Literal["lora", "qlora", "full"] = "lora"
+    """`qlora` trains an adapter on 4-bit weights. `full` trains the whole text model."""
     lora_rank: Annotated[int, Field(ge=1, le=512)] = 16
     """The adapter's rank."""
     lora_alpha: Count = 32
     """The adapter's update is scaled by `lora_alpha / lora_rank`."""
     lora_targets: tuple[str, ...] | None = None
-    """Module names to adapt. `null` means every linear layer of the text decoder."""
+    """Module names to adapt. `null` means every linear layer of the text decoder that vLLM adapts, but no router."""
     learning_rate: Annotated[float, Field(gt=0)] = 1e-4
     """AdamW's peak rate. It rises over `warmup`, then falls linearly."""
     warmup: Share = 0.05
@@ -272,6 +274,16 @@ class TrainConfig(Section):
     """Train for exactly this many steps instead."""
     batch_rows: Count = 4
     """Dataset rows per optimiser step."""
+    batch_tokens: Count | None = None
+    """Fill each step with rows up to this many tokens instead, over all processes. A longer row is a step alone."""
+    max_row_tokens: Count | None = None
+    """A limit on a row's length. No row is ever cut."""
+    long_rows: Literal["refuse", "drop"] = "refuse"
+    """What to do with rows over `max_row_tokens`. Dropped ones are counted in the adapter's card."""
+    validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of the dataset's rooms that is kept apart for a validation loss."""
+    validate_every: Count = 20
+    """Steps between validation losses. There is also one before the first step and after the last."""
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
     """Gradients are clipped to this norm."""
     gradient_checkpointing: bool = True
@@ -280,6 +292,50 @@ class TrainConfig(Section):
     """A stopped run goes on from its last checkpoint."""
     seed: int = 0
     """Seeds the adapter's initial weights and the order of rows."""
+    offload: Literal["auto", "always", "never"] = "auto"
+    """Keep checkpointed activations in the host's memory. `auto` does so where they would fill a tenth of a GPU."""
+    processes: Count = 1
+    """Processes on each machine, one for each GPU."""
+    parallel: Literal["ddp", "fsdp"] = "ddp"
+    """With several processes: `ddp` gives each a whole model, and `fsdp` a share of it."""
+    machines: Count = 1
+    """Machines that train together. They must share the run folder."""
+    machine_rank: Annotated[int, Field(ge=0)] = 0
+    """This machine's number. All but 0 run `train` alone."""
+    main_address: Annotated[str, Field(pattern=r"^[^:/]+:\d+$")] | None = None
+    """With several machines: `host:port`, where machine 0 listens."""
+    trackers: tuple[Literal["tensorboard", "wandb"], ...] = ()
+    """Where metrics also go: `tensorboard`, `wandb` or both."""
+
+    @field_validator("trackers", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        if self.method == "qlora" and self.parallel == "fsdp":
+            raise ValueError("4-bit weights are not sharded; set parallel=ddp, or method=lora")
+        if self.machines > 1 and not self.main_address:
+            raise ValueError("several machines need main_address, such as 10.0.0.1:29500")
+        if self.machine_rank >= self.machines:
+            raise ValueError(f"machine_rank={self.machine_rank} must be below machines={self.machines}")
+        if self.offload == "always" and not self.gradient_checkpointing:
+            raise ValueError("offload=always needs gradient_checkpointing")
+        return self
+
+    @property
+    def all_processes(self) -> int:
+        return self.processes * self.machines
+
+    @property
+    def sharded(self) -> bool:
+        return self.parallel == "fsdp" and self.all_processes > 1
+
+
+HOW_TO_TRAIN = {"gradient_checkpointing", "checkpoint_every_s", "validate_every", "offload", "trackers"}
+HOW_TO_TRAIN |= {"processes", "parallel", "machines", "machine_rank", "main_address"}
+"""Keys of `train` that leave the weights the same, and so may change before a run goes on."""
 
 
 class EvalConfig(Section):

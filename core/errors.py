@@ -1,6 +1,9 @@
 """Errors that the command line reports in one line."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class RootstillError(Exception):
@@ -19,7 +22,7 @@ class PromptTooLong(RootstillError):
     """A prompt does not fit the model's context. Asking again cannot help."""
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: "ValidationError") -> str:
     """The first of pydantic's complaints, as `dotted.key: reason`."""
     problem = error.errors()[0]
     key = ".".join(str(part) for part in problem["loc"])

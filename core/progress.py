@@ -30,6 +30,16 @@ def note(message: str) -> None:
 
 
 @contextmanager
+def reporting_to(file: Path) -> Iterator[None]:
+    file.unlink(missing_ok=True)
+    token = PROGRESS_FILE.set(file)
+    try:
+        yield
+    finally:
+        PROGRESS_FILE.reset(token)
+
+
+@contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """Yield a function to call once per finished item: a bar on a terminal, a line now and then in a log."""
     columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())

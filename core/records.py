@@ -189,6 +189,20 @@ class AdapterCard(Stored):
     rooms: dict[str, str]
     train: dict[str, Any]
     steps: int
+    dtype: str | None = None
+    """What the trainer computed in."""
+    dropped_rows: int = 0
+    validation_rooms: tuple[str, ...] = ()
+    """Those of `rooms` that were not trained on."""
+
+
+class Probe(Stored):
+    """The trainer's logprobs of a short text, before and after training, for each token but the first."""
+
+    ids: tuple[int, ...]
+    base: tuple[float, ...]
+    tuned: tuple[float, ...]
+    quantised: bool = False
 
 
 class Activity(Stored):

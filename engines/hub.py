@@ -2,8 +2,9 @@
 
 import functools
 import json
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rootstill.core.errors import RootstillError
@@ -32,6 +33,17 @@ def resolve_revision(model: str, revision: str | None) -> str | None:
         return None
     with loading(model):
         return _model_file(model, revision, "config.json").parent.name
+
+
+def copy_small_files(model: str, revision: str | None, out: Path) -> None:
+    """What a server needs beside weights and their config: the tokenizer, and a multimodal class's processors."""
+    from transformers import AutoTokenizer
+
+    with loading(model):
+        AutoTokenizer.from_pretrained(model, revision=revision).save_pretrained(out)
+    for name in ("preprocessor_config.json", "video_preprocessor_config.json", "processor_config.json", "LICENSE"):
+        with suppress(OSError):
+            shutil.copyfile(_model_file(model, revision, name), out / name)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """The engines of a stage: started when first needed, shared between roles that use one model, stopped at the end."""
 
+import dataclasses
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
@@ -13,12 +14,24 @@ from rootstill.engines.hub import load_format
 from rootstill.engines.openai_chat import OpenAIModel
 from rootstill.engines.replicas import Replicas
 from rootstill.engines.token_model import TokenModel
-from rootstill.engines.types import Adapter, TokenEngine
+from rootstill.engines.types import Adapter, Decoding, Sample, TokenEngine
 from rootstill.engines.vllm_client import VllmEngine
 from rootstill.engines.vllm_process import serve, serve_arguments, weights_of
 from rootstill.engines.warm import warm_urls
 
 Model = TokenModel | OpenAIModel
+
+
+@dataclasses.dataclass(frozen=True)
+class _Either:
+    """The base model beside a full fine-tune, which requests name as they would an adapter."""
+
+    base: TokenEngine
+    tuned: TokenEngine
+
+    async def generate(self, prompt: Sequence[int], decoding: Decoding) -> Sample:
+        engine = self.tuned if decoding.adapter else self.base
+        return await engine.generate(prompt, dataclasses.replace(decoding, adapter=None))
 
 
 class EnginePool:
@@ -51,7 +64,11 @@ class EnginePool:
             self._engines.clear()
             await self._running.aclose()
         await self.check_ahead(roles)
-        own_servers = {weights_of(role) for role in roles if role.needs_own_server}
+        tuned = None
+        if adapter and not adapter.rank:
+            own = {"model": str(adapter.path), "revision": None, "url": None, "served_name": None}
+            tuned, adapter = roles[0].model_copy(update=own), None
+        own_servers = {weights_of(role) for role in (*roles, tuned) if role and role.needs_own_server}
         models: list[Model] = []
         for role in roles:
             if role.engine == "openai":
@@ -62,6 +79,8 @@ class EnginePool:
                 self._engines[key] = await self._start(role, len(own_servers), its_adapter)
             if isinstance(engine := self._engines[key], VllmEngine):
                 await engine.check(role, its_adapter)
+            if tuned and not models:
+                engine = _Either(engine, await self._start(tuned, len(own_servers), None))
             models.append(TokenModel(engine, self._format(role), role))
         return models
 
@@ -95,6 +114,8 @@ class EnginePool:
         config = self._config
         if (urls := await warm_urls(self._home, pinned)) is None:
             share, rank = config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None
-            started = serve(config.vllm, role, serve_arguments(pinned, config.roles, share, rank), self._run.logs)
+            started = serve(
+                config.vllm, role, serve_arguments(pinned, (*config.roles, role), share, rank), self._run.logs
+            )
             urls = [each.url for each in await self._running.enter_async_context(started)]
         return VllmEngine(await self._attach(urls, role), role.model)

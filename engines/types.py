@@ -13,6 +13,7 @@ class Adapter:
     path: Path
     digest: str
     rank: int
+    """0 for a full fine-tune, which is served as a model of its own."""
 
     @property
     def name(self) -> str:

@@ -8,6 +8,9 @@ from typing import Any
 
 from rootstill.core.config import RoleConfig
 from rootstill.core.errors import EngineError, RequestRefused, RootstillError
+from rootstill.core.progress import note
+from rootstill.core.records import Probe
+from rootstill.engines.effect import compare_effect
 from rootstill.engines.http import NotFound, Server, Transient
 from rootstill.engines.openai_chat import cached_tokens
 from rootstill.engines.replicas import Replicas
@@ -29,6 +32,7 @@ class VllmEngine:
         for server in self._replicas.servers:
             await self._replicas.call(functools.partial(self._check, role), server)
             if adapter:
+                await self._check_effect(server, adapter, role.context_tokens)
                 await self._check_apart(server, adapter)
 
     async def _check(self, role: RoleConfig, server: Server) -> None:
@@ -47,6 +51,35 @@ class VllmEngine:
             sample = await probe()
         if sample.logprobs[0] >= 0:
             raise RootstillError(f"{url} does not report raw logprobs; start it with --logprobs-mode raw_logprobs")
+
+    async def _check_effect(self, server: Server, adapter: Adapter, context_tokens: int) -> None:
+        """Refuse a server on which the adapter does not do what it did in the trainer."""
+        if not (file := adapter.path / "probe.json").exists():
+            note(f"{adapter.path} has no probe.json, so its effect on {server.url} is not checked")
+            return
+        probe = Probe.load(file)
+
+        async def score(name: str, server: Server) -> list[float]:
+            await self._load(server, adapter)
+            ids = probe.ids[: context_tokens - 1]
+            data = await server.post(
+                "completions", {"model": name, "prompt": ids, "max_tokens": 1, "prompt_logprobs": 0}
+            )
+            try:
+                places = json.loads(data)["choices"][0]["prompt_logprobs"]
+                return [place[str(token)]["logprob"] for token, place in zip(ids[1:], places[1:], strict=True)]
+            except (ValueError, LookupError, TypeError):
+                raise EngineError(f"{server.url} gave no prompt_logprobs, so the adapter cannot be checked") from None
+
+        base, tuned = [
+            await self._replicas.call(functools.partial(score, name), server) for name in (self._name, adapter.name)
+        ]
+        if not (effect := compare_effect(probe, base, tuned)).agrees:
+            raise RootstillError(
+                f"on {server.url} the adapter {effect}, so the evaluation would measure another model; "
+                "check the server's model and version, or serve the weights from `rootstill export --merge`"
+            )
+        note(f"on {server.url} the adapter {effect}")
 
     async def _check_apart(self, server: Server, adapter: Adapter) -> None:
         """Refuse a server that applies the adapter to other requests in its batch: the base root's and sub-agents'."""

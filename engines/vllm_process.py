@@ -30,6 +30,10 @@ def weights_of(role: RoleConfig) -> tuple[object, ...]:
     return role.engine, role.model, role.revision, role.dtype, role.urls, role.served_name
 
 
+def served_rank(rank: int) -> int:
+    return min(each for each in LORA_RANKS if each >= rank)
+
+
 def serve_arguments(
     role: RoleConfig, roles: Collection[RoleConfig], gpu_memory: float, lora_rank: int | None
 ) -> list[str]:
@@ -49,7 +53,7 @@ def serve_arguments(
     if role.dtype != "auto":
         arguments += ["--dtype", role.dtype]
     if lora_rank:
-        arguments += ["--enable-lora", "--max-lora-rank", str(min(rank for rank in LORA_RANKS if rank >= lora_rank))]
+        arguments += ["--enable-lora", "--max-lora-rank", str(served_rank(lora_rank))]
         # vLLM 0.32 on a CPU gives requests with no adapter the last slot's. With a spare slot, that one is empty.
         arguments += ["--max-loras", "2"]
     return arguments

@@ -59,7 +59,7 @@ async def _until_training(config: Config, models: dict[str, RoleConfig], place: 
     async with contextlib.AsyncExitStack() as running:
         running.enter_context(holding(place / "gpu.lock", "another `serve` has not stopped yet"))
         for name, role in models.items():
-            rank = config.train.lora_rank if role.model == config.root.model else None
+            rank = config.train.lora_rank if role.model == config.root.model and config.train.method != "full" else None
             arguments = serve_arguments(role, config.roles, config.vllm.gpu_memory / len(models), rank)
             started = serve(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
             servers[name] = await running.enter_async_context(started)

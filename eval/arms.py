@@ -1,6 +1,6 @@
 """The setups under evaluation. They share rooms, seeds, prompt and sub-agents."""
 
-from rootstill.core.config import Config
+from rootstill.core.config import HOW_TO_TRAIN, Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import AdapterCard
@@ -30,7 +30,9 @@ def distilled_arm(config: Config, run: RunFolder) -> Arm:
         raise RootstillError(f"the adapter is for revision {card.policy.revision}; unset root.revision")
     if config.root.engine == "openai":
         raise RootstillError("the openai engine cannot load the adapter; set root.engine to vllm or transformers")
-    if other := config.train.differences(card.train, "train"):
+    if other := config.train.differences(
+        {key: each for key, each in card.train.items() if key not in HOW_TO_TRAIN}, "train"
+    ):
         note(f"the adapter was trained with {other}, unlike this config; `train` would make another")
     if run.dataset.exists() and run.dataset.resolve().name != card.dataset:
         note("the adapter was trained on an earlier dataset; `train` would make another")

@@ -1,97 +1,109 @@
-"""The training loop."""
+"""The training loop, which every process runs."""
 
-import math
-import random
+import os
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
-from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
 from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_json
-from rootstill.core.progress import note, progress
-from rootstill.sft.model import TokenLogprobs
+from rootstill.core.progress import progress
+from rootstill.sft.rows import Row
+from rootstill.sft.schedule import learning_rate
+from rootstill.sft.trainer import NotFinite, Trainer
 
-LARGEST_GAP = 0.25
-"""Mean distance between the trainer's logprobs and the sampler's. Rounding stays far below; another model does not."""
-
-
-def batches(rows: int, config: TrainConfig) -> list[list[int]]:
-    """The rows of every step. Each epoch has its own order."""
-    per_epoch = math.ceil(rows / config.batch_rows)
-    steps = config.steps or config.epochs * per_epoch
-    rng, found = random.Random(config.seed), []
-    for _ in range(math.ceil(steps / per_epoch)):
-        order = rng.sample(range(rows), rows)
-        found += [order[start : start + config.batch_rows] for start in range(0, rows, config.batch_rows)]
-    return found[:steps]
+FORMAT = 1
+REPORT_EVERY_S = 60
 
 
-def learning_rate(step: int, steps: int, config: TrainConfig) -> float:
-    warmup = min(math.ceil(config.warmup * steps), steps - 1)
-    return config.learning_rate * min((step + 1) / (warmup + 1), (steps - step) / (steps - warmup))
-
-
-def fit(accelerator: Accelerator, model: Any, dataset: Any, config: TrainConfig, folder: Path) -> int:
-    """Train `model`'s adapter, going on from the checkpoint in `folder` if there is one. Returns the steps taken."""
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
-    scorer, optimizer = accelerator.prepare(TokenLogprobs(model), torch.optim.AdamW(weights, weight_decay=0.0))
-    plan, checkpoint = batches(len(dataset), config), folder / "checkpoint.pt"
+def fit(
+    trainer: Trainer,
+    plan: Sequence[Sequence[int]],
+    row: Callable[[int], Row],
+    validation: Sequence[int],
+    config: TrainConfig,
+    folder: Path,
+    say: Callable[[str], None],
+) -> None:
+    """Take the steps of `plan`, going on from the checkpoint in `folder` if there is one."""
+    accelerator, checkpoint = trainer.accelerator, folder / "checkpoint.pt"
     history: list[dict[str, float]] = []
+    checks: list[dict[str, float]] = []
 
-    def logprobs(row: dict[str, Any]) -> Any:
-        return scorer(*(torch.tensor(row[name], device=accelerator.device) for name in ("input_ids", "loss_mask")))
+    def validate() -> None:
+        if validation:
+            checks.append({"step": len(history), "loss": trainer.loss([row(index) for index in validation])})
+            accelerator.log({"validation_loss": checks[-1]["loss"]}, step=len(history))
+
+    def write_metrics() -> None:
+        if accelerator.is_main_process:
+            write_json(folder / "metrics.json", {"format": FORMAT, "steps": history, "validation": checks})
 
     if checkpoint.exists():
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        set_peft_model_state_dict(model, state["adapter"])
-        optimizer.load_state_dict(state["optimizer"])
-        history = state["history"]
-        note(f"train: going on from step {len(history)}")
+        history, checks = _restore(trainer, checkpoint)
+        say(f"train: going on from step {len(history)}")
     else:
-        scorer.eval()
-        with torch.no_grad():
-            _check_same_model(logprobs(dataset[0]), dataset[0]["logprobs"])
-
-    scorer.train()
-    saved = time.monotonic()
+        validate()
+    saved = reported = time.monotonic()
     with progress("train", len(plan) - len(history)) as advance:
         for step in range(len(history), len(plan)):
-            rows = [dataset[index] for index in plan[step]]
-            tokens, loss = sum(len(row["logprobs"]) for row in rows), 0.0
-            for row in rows:
-                share = -logprobs(row).sum() / tokens  # Every token of the step weighs the same, whatever its row.
-                accelerator.backward(share)
-                loss += share.item()
-            norm = float(accelerator.clip_grad_norm_(weights, config.max_grad_norm))
-            if not math.isfinite(loss + norm):
-                raise RootstillError(f"the loss is not finite at step {step + 1}; lower train.learning_rate")
-            optimizer.param_groups[0]["lr"] = rate = learning_rate(step, len(plan), config)
-            optimizer.step()
-            optimizer.zero_grad()
-            history.append({"step": step + 1, "loss": loss, "grad_norm": norm, "learning_rate": rate, "tokens": tokens})
-            write_json(folder / "metrics.json", {"format": 1, "steps": history})
-            if time.monotonic() - saved >= config.checkpoint_every_s:
-                state = {"adapter": get_peft_model_state_dict(model), "optimizer": optimizer.state_dict()}
-                with staged(checkpoint) as draft:
-                    torch.save({"format": 1, "history": history, **state}, draft)
+            history.append(_step(trainer, [row(index) for index in plan[step]], step, len(plan), config))
+            accelerator.log(history[-1], step=step + 1)
+            if (step + 1) % config.validate_every == 0 or step + 1 == len(plan):
+                validate()
+            write_metrics()
+            if trainer.agreed(time.monotonic() - saved >= config.checkpoint_every_s):
+                state = {"format": FORMAT, "history": history, "validation": checks, **trainer.state()}
+                if accelerator.is_main_process:
+                    with staged(checkpoint) as draft:
+                        _save(state, draft)
                 saved = time.monotonic()
+            if time.monotonic() - reported >= REPORT_EVERY_S:
+                say(f"train: step {step + 1} of {len(plan)} has a loss of {history[-1]['loss']:.3f}")
+                reported = time.monotonic()
             advance()
+    write_metrics()
     mean = sum(step["loss"] for step in history) / len(history)
-    note(f"train: {len(plan)} steps with a mean loss of {mean:.3f}; each is in {folder / 'metrics.json'}")
-    return len(plan)
+    say(f"train: {len(plan)} steps with a mean loss of {mean:.3f}; each is in {folder / 'metrics.json'}")
+    if checks:
+        say(f"train: the validation loss went from {checks[0]['loss']:.3f} to {checks[-1]['loss']:.3f}")
 
 
-def _check_same_model(ours: torch.Tensor, sampled: list[float]) -> None:
-    """A new adapter changes nothing yet, so the trainer must see the first row as the sampler did."""
-    gap = float((ours.cpu() - torch.tensor(sampled)).abs().mean())
-    if not gap <= LARGEST_GAP:
+def _step(trainer: Trainer, rows: Sequence[Row], step: int, steps: int, config: TrainConfig) -> dict[str, float]:
+    torch.manual_seed(config.seed + step)  # For a model with dropout, so that a resumed run is the same.
+    began, rate = time.monotonic(), learning_rate(step, steps, config)
+    try:
+        loss, norm = trainer.step(rows, rate, config.max_grad_norm)
+    except NotFinite:
         raise RootstillError(
-            f"the trainer's logprobs are {gap:.2f} from the sampler's on average, so this is not the model that was "
-            "sampled; check root.model and root.revision against what the server ran"
-        )
-    note(f"train: logprobs are {gap:.1e} from the sampler's on average")
+            f"the loss or its gradient is not finite at step {step + 1}; lower train.learning_rate, or set "
+            "root.dtype=float32. The last checkpoint is kept"
+        ) from None
+    sizes = {"tokens": sum(row.trained for row in rows), "input_tokens": sum(map(len, rows))}
+    figures = {"step": step + 1, "loss": loss, "grad_norm": norm, "learning_rate": rate}
+    return figures | sizes | {"seconds": time.monotonic() - began}
+
+
+def _save(state: dict[str, Any], path: Path) -> None:
+    with path.open("wb") as file:  # Through a Python file, a full disk is an OSError.
+        torch.save(state, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _restore(trainer: Trainer, checkpoint: Path) -> tuple[list[dict[str, float]], list[dict[str, float]]]:
+    try:
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
+    except RuntimeError:
+        raise RootstillError(f"{checkpoint} is damaged; delete it, and training starts again") from None
+    if state["format"] > FORMAT:
+        raise RootstillError(f"{checkpoint} is from a newer Rootstill; upgrade to go on with it")
+    try:
+        trainer.restore(state)
+    except KeyError:
+        raise RootstillError(f"{checkpoint} adapts other layers; delete it, and training starts again") from None
+    return state["history"], state.get("validation", [])

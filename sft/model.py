@@ -1,60 +1,69 @@
-"""The root with a LoRA adapter, as a function from a row to the logprobs of its trained tokens."""
+"""The root as a function from a pack of rows to the logprobs of their trained tokens."""
 
-import re
+import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
-from torch.utils.checkpoint import checkpoint
 
-from rootstill.core.config import TrainConfig
-from rootstill.core.errors import RootstillError
-
-LOGITS_PER_CHUNK = 1 << 26
-"""Positions times vocabulary: 256 MB of float32, however long the row."""
-_ROUTERS = {"gate", "router", "shared_expert_gate"}
+from rootstill.sft.head import label_logprobs
+from rootstill.sft.layers import Pass, add_pack_forward, is_known
+from rootstill.sft.lora import make_lean
+from rootstill.sft.offload import Offload
+from rootstill.sft.rows import Row
 
 
-def lora_targets(model: Any, names: tuple[str, ...] | None) -> str:
-    """A pattern for linear layers of the text decoder. It leaves out vision towers, which vLLM does not adapt."""
-    decoder = model.get_decoder()
-    prefix = next(name for name, module in model.named_modules() if module is decoder)
-    linear = {
-        name.rpartition(".")[2] for name, module in decoder.named_modules() if isinstance(module, torch.nn.Linear)
-    }
-    chosen = set(names) if names else linear - _ROUTERS
-    if not chosen or chosen - linear:
-        raise RootstillError(
-            f"train.lora_targets must be among this model's linear layers: {', '.join(sorted(linear))}"
-        )
-    return rf"{re.escape(prefix)}\..*\.({'|'.join(sorted(chosen))})"
-
-
-def add_adapter(model: Any, config: TrainConfig) -> Any:
-    if config.gradient_checkpointing:
-        model.gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
-    targets = lora_targets(model, config.lora_targets)
-    lora = LoraConfig(r=config.lora_rank, lora_alpha=config.lora_alpha, target_modules=targets, task_type="CAUSAL_LM")
-    return get_peft_model(model, lora)
+def without_peft(model: Any) -> Any:
+    """The transformers model. An adapter's layers are inside it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
 class TokenLogprobs(torch.nn.Module):
-    """Logits are made only where there is a label, a chunk at a time, and again in the backward pass."""
+    """It takes `model` over: afterwards that is good for training and saving, not for generating.
 
-    def __init__(self, model: Any) -> None:
+    `offload_from` is the length from which a pack's checkpoints go to the host. `autocast` is for float32 weights that
+    compute in bfloat16.
+    """
+
+    def __init__(self, model: Any, recompute: bool = False, offload_from: int | None = None, autocast: bool = False):
         super().__init__()
-        self.model = model
+        self.model, self._recompute, self._offload_from, self._autocast = model, recompute, offload_from, autocast
+        decoder = without_peft(model).get_decoder()
+        self.packs = is_known(decoder.config)
+        make_lean(model)
+        if self.packs:
+            for layer in decoder.layers:
+                add_pack_forward(layer)
+        elif recompute:
+            without_peft(model).gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
 
-    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """`ids` and `mask` are [length]. The result is float32, one value per true in `mask`."""
-        plain = self.model.get_base_model() if hasattr(self.model, "get_base_model") else self.model
-        head = plain.get_output_embeddings()
-        states = plain.base_model(input_ids=ids[None, :-1], use_cache=False).last_hidden_state[0]
-        states, labels = states[mask[1:]], ids[1:][mask[1:]]
+    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
+        """Float32, one value per trained token, row after row."""
+        plain = without_peft(self.model)
+        device = plain.get_input_embeddings().weight.device
+        inputs = [row.ids[None, :-1].to(device) for row in rows]
+        wanted = torch.cat([row.mask[1:] for row in rows]).nonzero()[:, 0].to(device)
+        labels = torch.cat([row.ids[1:] for row in rows]).to(device)[wanted]
+        recompute = self._recompute and torch.is_grad_enabled()
+        long = self._offload_from is not None and sum(map(len, rows)) >= self._offload_from
+        offload = Offload(device) if recompute and long else None
+        saving = torch.autograd.graph.saved_tensors_hooks(offload.put, offload.get) if offload else None
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._autocast, cache_enabled=False):
+            with saving or contextlib.nullcontext():
+                if self.packs:
+                    states = _through_layers(plain.get_decoder(), inputs, wanted, recompute, offload)
+                else:
+                    outputs = [plain.base_model(input_ids=ids, use_cache=False).last_hidden_state for ids in inputs]
+                    states = torch.cat(outputs, 1)[:, wanted]
+            return label_logprobs(plain.get_output_embeddings(), states[0], labels)
 
-        def chunk(states: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-            return -torch.nn.functional.cross_entropy(head(states).float(), labels, reduction="none")
 
-        size = max(1, LOGITS_PER_CHUNK // head.weight.shape[0])
-        pairs = zip(states.split(size), labels.split(size), strict=True)
-        return torch.cat([checkpoint(chunk, *pair, use_reentrant=False) for pair in pairs])
+def _through_layers(decoder: Any, inputs: Sequence[Any], wanted: Any, recompute: bool, offload: Offload | None) -> Any:
+    states, lengths = decoder.embed_tokens(torch.cat(list(inputs), 1)), [ids.shape[1] for ids in inputs]
+    rotary = [decoder.rotary_emb(states, torch.arange(length, device=states.device)[None]) for length in lengths]
+    shared, chosen_keys = Pass(lengths, rotary, recompute, offload), ()
+    for layer in decoder.layers:
+        states, chosen_keys = layer.pack_forward(
+            states, shared, chosen_keys, wanted if layer is decoder.layers[-1] else None
+        )
+    return decoder.norm(states)

@@ -1,16 +1,26 @@
 """From the run's dataset to its adapter."""
 
+import importlib.util
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from rootstill.core.config import FilterConfig, RoleConfig, TrainConfig
+from rootstill.core.config import HOW_TO_TRAIN, FilterConfig, RoleConfig, TrainConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.files import workspace
 from rootstill.core.hashing import digest
-from rootstill.core.progress import note
+from rootstill.core.progress import PROGRESS_FILE, note
 from rootstill.core.records import AdapterCard, DatasetCard
 from rootstill.core.run_folder import RunFolder
+from rootstill.sft.job import Job
+from rootstill.sft.schedule import batches, select
+
+
+def check_packages(config: TrainConfig) -> None:
+    """Accelerate would leave out a missing tracker in silence."""
+    for name in (*config.trackers, *(["bitsandbytes"] if config.method == "qlora" else [])):
+        if not importlib.util.find_spec(name):
+            raise RootstillError(f"these `train` settings need the package {name}; install it with pip")
 
 
 def train(
@@ -28,47 +38,66 @@ def train(
     if wanted and (other := wanted.differences(data.filter, "filter")):
         note(f"train: the dataset was made with {other}, unlike this config; `filter` would make another")
     # Without defaults, so that a key added in a later release does not make a finished adapter look new.
-    settings = config.model_dump(exclude={"gradient_checkpointing", "checkpoint_every_s"}, exclude_defaults=True)
+    settings = config.model_dump(exclude=HOW_TO_TRAIN, exclude_defaults=True)
     folder = run.path / "adapters" / digest(data.digest, settings, root.dtype)
     if (folder / "card.json").exists():
         note("train: this dataset and these settings have their adapter already")
     else:
         note(f"train: {data.rows} rows with {data.trained_tokens:,} trained tokens")
+        job = _job(config, root.model_copy(update={"revision": data.policy.revision}), run, data, folder)
         with gpu():
-            steps = _train(config, root.model_copy(update={"revision": data.policy.revision}), run.dataset, folder)
-        card = AdapterCard(
-            policy=data.policy, dataset=data.digest, rooms=data.rooms, train=config.model_dump(), steps=steps
-        )
-        card.save(folder / "card.json")  # Last, because it marks the adapter as done.
-        (folder / "checkpoint.pt").unlink(missing_ok=True)
-    run.point(run.adapter, folder)
-    note(f"train: the adapter is {run.adapter}")
+            _run(job)
+        if not config.machine_rank:
+            _finish(job, data)
+    if not config.machine_rank:
+        run.point(run.adapter, folder)
+    note(f"train: the {'model' if config.method == 'full' else 'adapter'} is {run.adapter}")
 
 
-def _train(config: TrainConfig, root: RoleConfig, dataset: Path, folder: Path) -> int:
-    import datasets
-    import torch
-    from accelerate import Accelerator
-    from accelerate.utils import set_seed
+def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, data: DatasetCard, folder: Path) -> Job:
+    from rootstill.sft.data import lengths_and_rooms
 
-    from rootstill.engines.weights import load_model
-    from rootstill.sft.loop import fit
-    from rootstill.sft.model import add_adapter
+    lengths, rooms = lengths_and_rooms(run.dataset)
+    chosen = select(lengths, rooms, data.stores, config)
+    if chosen.dropped:
+        note(f"train: {chosen.dropped} rows over {config.max_row_tokens:,} tokens are dropped")
+    if config.validation_share:
+        note(f"train: {len(chosen.validation_rooms)} of {len(set(rooms))} rooms are kept apart for validation")
+    steps = batches([lengths[row] for row in chosen.train], config)
+    return Job(
+        config=config,
+        root=root,
+        dataset=run.dataset.resolve(),
+        folder=folder,
+        logs=run.logs,
+        lengths=lengths,
+        selection=chosen,
+        steps=[[chosen.train[place] for place in step] for step in steps],
+        progress_file=PROGRESS_FILE.get(),
+    )
 
-    datasets.disable_progress_bars()
-    accelerator = Accelerator()
-    set_seed(config.seed)
-    try:
-        with workspace(folder) as cache:
-            rows = datasets.Dataset.from_parquet(str(dataset.resolve() / "train.parquet"), cache_dir=str(cache))
-            model = add_adapter(load_model(root, accelerator.device), config)
-            steps = fit(accelerator, model, rows, config, folder)
-    except torch.OutOfMemoryError:
-        raise RootstillError(
-            "the trainer ran out of GPU memory; stop other users of the GPU, keep train.gradient_checkpointing on, "
-            "or sample with a smaller root.context_tokens"
-        ) from None
-    model.save_pretrained(folder, save_embedding_layers=False)
-    del model
-    accelerator.free_memory()  # The evaluation's server needs the GPU next.
-    return steps
+
+def _run(job: Job) -> None:
+    from rootstill.sft.launch import launch
+    from rootstill.sft.worker import work
+
+    for left in () if job.config.machine_rank else job.folder.glob(".partial-*"):
+        shutil.rmtree(left)  # Half a checkpoint, from a kill.
+    launch(job) if job.config.all_processes > 1 else work(job)
+
+
+def _finish(job: Job, data: DatasetCard) -> None:
+    from rootstill.engines.weights import default_device, dtype_of
+
+    card = AdapterCard(
+        policy=data.policy,
+        dataset=data.digest,
+        rooms=data.rooms,
+        train=job.config.model_dump(exclude={"main_address"}),
+        steps=len(job.steps),
+        dtype=str(dtype_of(job.root, default_device())).removeprefix("torch."),
+        dropped_rows=job.selection.dropped,
+        validation_rooms=tuple(job.selection.validation_rooms),
+    )
+    card.save(job.folder / "card.json")  # Last, because it marks the adapter as done.
+    (job.folder / "checkpoint.pt").unlink(missing_ok=True)

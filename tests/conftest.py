@@ -39,7 +39,7 @@ def vllm_executable():
 def tiny_models(tmp_path_factory):
     import tiny
 
-    return {name: tiny.save_model(tmp_path_factory.mktemp(name), name) for name in ("llama", "qwen3_5")}
+    return {name: tiny.save_model(tmp_path_factory.mktemp(name), name) for name in tiny.ARCHITECTURES}
 
 
 @pytest.fixture(scope="session", autouse=True)

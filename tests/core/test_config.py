@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def test_every_shipped_config_loads(name):
     config = load_config(name)
     assert config.run_dir == Path("runs", name)
-    assert config.subagent.model == config.root.model and config.subagent.thinking is False
+    assert (config.subagent.model == config.root.model) == (name != "cluster") and config.subagent.thinking is False
     assert load_prompt(config.harness.prompt)[-1][0] == "user"
 
 

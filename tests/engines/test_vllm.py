@@ -15,6 +15,7 @@ from processes import ROOTSTILL, children_of, eventually, is_running
 
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.config import RoleConfig
+from rootstill.core.records import Probe
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.types import Adapter, TurnRequest
 from rootstill.engines.vllm_process import serve_arguments
@@ -205,3 +206,19 @@ def test_an_adapter_is_loaded_again_on_a_server_that_restarted(attached, server)
 
     assert asyncio.run(run()).ids == (5,)
     assert (server.requests[-1]["model"], server.requests[-1]["priority"]) == (adapter.name, 0)
+
+
+def test_a_server_that_loads_the_adapter_and_serves_the_base_is_refused(attached, server, tmp_path):
+    Probe(ids=[1, 2, 3], base=[-1, -2], tuned=[-0.5, -1]).save(tmp_path / "probe.json")
+    server.models[(adapter := Adapter(tmp_path, "abc", 8)).name] = None
+    scored = {"choices": [{"prompt_logprobs": [None, {"2": {"logprob": -1}}, {"3": {"logprob": -2}}]}]}
+    server.routes["completions"] = lambda body: (
+        web.json_response(scored) if "prompt_logprobs" in body else completion(-1.0)(body)
+    )
+
+    async def open_pool(config):
+        async with EnginePool(config) as pool:
+            await pool.open([config.root], adapter)
+
+    with pytest.raises(RootstillError, match=r"moves logprobs by 0, .* would measure another model"):
+        asyncio.run(open_pool(attached()))

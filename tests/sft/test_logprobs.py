@@ -13,6 +13,7 @@ from rootstill.rooms import generate_rooms, load_rooms
 from rootstill.sampling.plan import Arm, plan
 from rootstill.sampling.stage import sample
 from rootstill.sft.model import TokenLogprobs
+from rootstill.sft.rows import Row
 
 PROMPT = """
 - user: Count the documents in Python.
@@ -40,10 +41,10 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
 
     @torch.no_grad()
     def gaps(row):
-        scorer, inputs = TokenLogprobs(model), (torch.tensor(row["input_ids"]), torch.tensor(row["loss_mask"]))
+        scorer, inputs = TokenLogprobs(model), [Row.of(row["input_ids"], row["loss_mask"])]
         with model.disable_adapter():
-            base = scorer(*inputs)
-        both = {"base": base, "distilled": scorer(*inputs)}
+            base = scorer(inputs)
+        both = {"base": base, "distilled": scorer(inputs)}
         return {arm: float((ours - torch.tensor(row["logprobs"])).abs().max()) for arm, ours in both.items()}
 
     with RunFolder.locked(config.run_dir) as run:

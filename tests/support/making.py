@@ -36,19 +36,18 @@ def grade(*marks):
     return Grade(judge="rules", key="", verdicts=verdicts)
 
 
-def random_adapter(role, folder):
+def random_adapter(role, folder, std=0.01):
     """An adapter that moves the logprobs, and the model that holds it."""
     import torch
 
-    from rootstill.core.config import TrainConfig
     from rootstill.engines.adapters import open_adapter
     from rootstill.engines.weights import load_model
-    from rootstill.sft.model import add_adapter
+    from rootstill.sft.lora import add_adapter
 
     torch.manual_seed(0)
-    model = add_adapter(load_model(role, torch.device("cpu")), TrainConfig(lora_rank=4, lora_alpha=8)).eval()
+    model = add_adapter(load_model(role, torch.device("cpu")), rank=4, alpha=8).eval()
     for name, weight in model.named_parameters():
         if "lora_B" in name:
-            torch.nn.init.normal_(weight, std=0.01)
+            torch.nn.init.normal_(weight, std=std)
     model.save_pretrained(folder, save_embedding_layers=False)
     return open_adapter(folder), model

@@ -7,7 +7,6 @@ import torch
 import transformers
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
-TEMPLATES = Path(importlib.util.find_spec("trl").origin).parent / "chat_templates"
 _ORDINARY = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>"]
 _QWEN = (["<|im_end|>", "<|im_start|>", "<|endoftext|>"], _ORDINARY)
 _GLM = (
@@ -26,25 +25,41 @@ def tokenizer(template):
     backend.decoder = decoders.ByteLevel()
     backend.add_special_tokens(special)
     backend.add_tokens([AddedToken(text, special=False, normalized=False) for text in ordinary])
-    chat_template = (TEMPLATES / f"{template}.jinja").read_text()
+    templates = Path(importlib.util.find_spec("trl").origin).parent / "chat_templates"
+    chat_template = (templates / f"{template}.jinja").read_text()
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, eos_token=special[0], chat_template=chat_template
     )
 
 
-def save_model(folder, architecture):
-    words = tokenizer("smollm2" if architecture == "llama" else "qwen3_5_think")
-    shape = {"vocab_size": len(words), "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
+ARCHITECTURES = ("llama", "qwen3_5", "qwen3_5_moe", "glm_moe_dsa")
+
+
+def model(architecture, vocabulary=300, **changes):
+    shape = {"vocab_size": vocabulary, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
     shape |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.2}
+    experts = {"moe_intermediate_size": 16, "num_experts_per_tok": 2, "num_experts": 4}
     torch.manual_seed(0)
-    if architecture == "llama":
-        model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape, eos_token_id=words.eos_token_id))
-    else:
-        shape |= {"layer_types": ["linear_attention", "full_attention"], "head_dim": 32}
+    if architecture.startswith("qwen3_5"):
+        shape |= {"layer_types": ["linear_attention", "full_attention"], "head_dim": 32, "linear_num_value_heads": 4}
         shape |= {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2}
+        shape |= experts | {"shared_expert_intermediate_size": 16} if architecture.endswith("moe") else {}
         vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 32}
-        config = transformers.Qwen3_5Config(text_config=shape | {"linear_num_value_heads": 4}, vision_config=vision)
-        model = transformers.Qwen3_5ForConditionalGeneration(config)
-    model.save_pretrained(folder)
+        config = transformers.AutoConfig.for_model(architecture, text_config=shape | changes, vision_config=vision)
+        return transformers.AutoModelForImageTextToText.from_config(config)
+    if architecture == "glm_moe_dsa":
+        shape |= experts | {"num_key_value_heads": 4, "num_hidden_layers": 3, "first_k_dense_replace": 1}
+        shape |= {"kv_lora_rank": 16, "q_lora_rank": 16, "qk_rope_head_dim": 8, "qk_nope_head_dim": 8, "v_head_dim": 16}
+        shape |= {"index_topk": 16, "index_head_dim": 16, "index_n_heads": 32, "index_topk_pattern": "FSF"}
+    else:
+        shape |= {"head_dim": 8} | (experts if architecture.endswith("moe") else {})
+    config = transformers.AutoConfig.for_model(architecture, **shape | changes)
+    return transformers.AutoModelForCausalLM.from_config(config)
+
+
+def save_model(folder, architecture):
+    words = tokenizer({"llama": "smollm2", "glm_moe_dsa": "glm5"}.get(architecture, "qwen3_5_think"))
+    own = {"eos_token_id": words.eos_token_id, "tie_word_embeddings": architecture == "llama"}
+    model(architecture, len(words), **own).save_pretrained(folder)
     words.save_pretrained(folder)
     return str(folder)

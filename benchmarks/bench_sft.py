@@ -1,0 +1,90 @@
+"""`make bench-sft`: our trainer against TRL's, on a GPU if there is one. Each side runs in a process of its own."""
+
+import importlib.util
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+OUT = Path("runs/bench/sft.json")
+CPU = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "length": 2048, "steps": 3}
+QWEN3_4B = {"model_type": "qwen3", "vocab_size": 151936, "hidden_size": 2560, "intermediate_size": 9728}
+QWEN3_4B |= {"num_hidden_layers": 36, "num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}
+GPU = {"model": QWEN3_4B | {"tie_word_embeddings": True}, "length": 32768, "steps": 4}
+
+
+def run_side(side: str, workload: dict[str, Any], timeout_s: float | None = None) -> dict[str, Any]:
+    """Its figures, or why there are none."""
+    needs = ("accelerate", "peft", *(("trl", "datasets") if side.startswith("trl") else ()))
+    if missing := [name for name in needs if not importlib.util.find_spec(name)]:
+        return {"skipped": f"no {', '.join(missing)}"}
+    command = [sys.executable, Path(__file__).with_name("sft_sides.py"), side, json.dumps(workload)]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout_s, check=False)
+    except subprocess.TimeoutExpired:
+        return {"failed": f"not done in {timeout_s:.0f} s"}
+    if done.returncode:
+        return {"failed": (done.stderr.strip() or f"exit code {done.returncode}").splitlines()[-1][:300]}
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def compare(workload: dict[str, Any], timeout_s: float | None = None) -> dict[str, Any]:
+    sides = {}
+    for side in ("ours", "trl", "trl_packed"):
+        sides[side] = run_side(side, workload, timeout_s)
+        print(f"checkpointing={workload['checkpointing']} {side}: {json.dumps(sides[side])}", flush=True)
+    ours, ratios = sides["ours"], {}
+    if "losses" in ours:
+        ratios["model_flops_vs_matrix_rate"] = ours["model_flops_per_s"] / ours["matrix_flops_per_s"]
+    if "losses" in ours and (peers := [each for name, each in sides.items() if name != "ours" and "losses" in each]):
+        ratios["speed_vs_trl"] = ours["tokens_per_s"] / max(each["tokens_per_s"] for each in peers)
+        ratios["memory_vs_trl"] = ours["peak_gb"] / min(each["peak_gb"] for each in peers)
+        pairs = zip(ours["losses"], peers[0]["losses"], strict=True)
+        ratios["largest_loss_difference"] = max(abs(a / b - 1) for a, b in pairs)
+    return {"workload": workload, **sides, "ratios": ratios}
+
+
+def longest_row(workload: dict[str, Any], lengths: list[int], timeout_s: float | None = None) -> dict[str, Any]:
+    """One step at each length, until one fails."""
+    tried = {}
+    for length in lengths:
+        tried[length] = run_side("ours", workload | {"length": length, "steps": 1, "checkpointing": True}, timeout_s)
+        print(f"{length} tokens: {json.dumps(tried[length])}", flush=True)
+        if "losses" not in tried[length]:
+            break
+    return {"tokens": max((length for length, each in tried.items() if "losses" in each), default=None), "tried": tried}
+
+
+def machine() -> dict[str, Any]:
+    """Asked in another process, so that this one takes no memory on the GPU."""
+    code = "import torch; print(torch.__version__)\n"
+    code += "print(torch.cuda.get_device_name() if torch.cuda.is_available() else '')"
+    version, gpu = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    return {"machine": platform.machine(), "cores": len(os.sched_getaffinity(0)), "torch": version, "gpu": gpu or None}
+
+
+def save(path: Path, summary: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(summary, indent=2) + "\n")
+    print(json.dumps(summary["ratios"], indent=2))
+
+
+def main() -> None:
+    """The ratios are with checkpointing on both sides, which is the default of both."""
+    gpu = (hardware := machine())["gpu"]
+    workload = GPU if gpu else CPU
+    summary = {"hardware": hardware, "checkpointed": compare(workload | {"checkpointing": True})}
+    ratios = summary["checkpointed"].pop("ratios")
+    if not gpu:
+        summary["not_checkpointed"] = compare(workload | {"checkpointing": False})
+        ratios |= {f"{key}_not_checkpointed": each for key, each in summary["not_checkpointed"].pop("ratios").items()}
+    summary["longest_row"] = longest_row(workload, [65536, 131072, 262144] if gpu else [8192])
+    save(OUT, summary | {"gpu_column": "measured" if gpu else "not measured", "ratios": ratios})
+    sys.exit("speed_vs_trl" not in ratios)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Tokens and disk space, if every rollout reads its whole room once through `review`."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from huggingface_hub import constants, try_to_load_from_cache
+
+from rootstill.core.config import CHARS_PER_TOKEN, Config, JudgeConfig, RoleConfig
+from rootstill.planning.capacity import count_weights, shape_of, training_estimate
+from rootstill.planning.findings import Finding, gb
+from rootstill.planning.machine import Machine
+from rootstill.rooms.room import Room
+
+MEMO_TOKENS = 8000
+"""A guess. `pilot` measures."""
+ROLLOUT_BYTES_PER_TOKEN = 20
+"""Of the root's context: ids, logprobs and text, in the journal and the trajectory."""
+
+
+def _calls(config: Config, room: Room) -> int:
+    part = min(config.harness.review_chars, 3 * (config.subagent.context_tokens - config.subagent.reply_tokens))
+    return sum(document.size // part + 1 for document in room.store.documents.values())
+
+
+def _eval_runs(config: Config) -> int:
+    return config.eval.per_room * (2 + config.eval.base_greedy)
+
+
+def tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Finding]:
+    def reading(rooms: Sequence[Room], runs: int) -> str:
+        once, calls = sum(room.store.tokens for room in rooms), runs * sum(_calls(config, room) for room in rooms)
+        return (
+            f"{runs * len(rooms):,} rollouts, {calls:,} sub-agent calls, {runs * once:,} tokens read "
+            f"({once:,} computed if all reads are shared), and up to {calls * config.subagent.max_tokens:,} sampled"
+        )
+
+    def judging(judge: JudgeConfig, rooms: Sequence[Room], runs: int) -> str:
+        calls = runs * sum(len(room.task.criteria) for room in rooms)
+        memo = min(MEMO_TOKENS, config.harness.memo_chars // CHARS_PER_TOKEN)
+        with_model = f"{calls:,} judge calls, {calls * memo:,} tokens read for memos of {memo:,}, mostly from the cache"
+        return with_model if judge.needs_model else "the rules judge needs no model"
+
+    if train:
+        runs = config.sampling.per_room
+        kept = len(train) * min(runs, config.filter.top_k or runs, config.sampling.quota or runs)
+        yield Finding("sample", "ok", ("at most " if config.sampling.quota else "") + reading(train, runs))
+        yield Finding("grade", "ok", judging(config.judge, train, runs))
+        most = kept * config.root.context_tokens
+        yield Finding("train", "ok", f"at most {kept:,} rollouts: {most:,} tokens an epoch if each fills one context")
+    if held_out:
+        runs = _eval_runs(config)
+        yield Finding("eval", "ok", f"{reading(held_out, runs)}; {judging(config.eval_judge, held_out, runs)}")
+
+
+def disk(config: Config, machine: Machine, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Finding]:
+    trains = config.root.engine != "openai"
+    per_call, per_run = 250 + CHARS_PER_TOKEN * config.subagent.max_tokens // 2, config.root.context_tokens
+    run_bytes = sum(
+        runs * (_calls(config, room) * per_call + per_run * ROLLOUT_BYTES_PER_TOKEN + 1000 * len(room.task.criteria))
+        for rooms, runs in ((train, config.sampling.per_room), (held_out, _eval_runs(config)))
+        for room in rooms
+    )
+    # A checkpoint has the weights and two moments in float32, and the old one stays until the new one is whole.
+    run_bytes += 28 * training_estimate(config, machine).trained_weights if trains else 0
+    loaded = [role for role in config.roles if role.needs_model and not role.url] + [config.root] * trains
+    download = sum({role.model: 2 * count_weights(shape_of(role)) for role in loaded if not _is_here(role)}.values())
+    needs: dict[int, tuple[Path, float]] = {}
+    for path, size in ((config.run_dir, run_bytes), (Path(constants.HF_HUB_CACHE), download)):
+        place = next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+        first, before = needs.get(place.stat().st_dev, (place, 0))
+        needs[place.stat().st_dev] = first, before + size
+    for place, need in needs.values():
+        free = shutil.disk_usage(place).free
+        text = f"about {gb(need)} is needed on the disk of {place}"
+        if machine.assumed:
+            yield Finding("disk", "ok", text)
+        elif need:
+            yield Finding("disk", "STOP" if need > free else "ok", f"{text}, and {gb(free)} is free")
+
+
+def _is_here(role: RoleConfig) -> bool:
+    if Path(role.model).is_dir():
+        return True
+    config = try_to_load_from_cache(role.model, "config.json", revision=role.revision)
+    return isinstance(config, str) and any(Path(config).parent.glob("*.safetensors"))

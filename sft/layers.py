@@ -1,0 +1,76 @@
+"""A decoder layer over a pack of rows, for the architectures whose layers we know.
+
+Attention of any kind sees one row at a time, so rows cannot leak into each other. The feed-forward half, which treats
+each token alone, takes the pack in tiles.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.utils.checkpoint import checkpoint
+
+from rootstill.sft.offload import Offload
+from rootstill.sft.recompute import recomputed
+from rootstill.sft.sparse_attention import split_queries
+
+TILE_TOKENS = {"cpu": 1024, "cuda": 8192}
+_KNOWN = {"llama", "qwen2", "qwen3", "qwen3_moe", "qwen3_5_text", "qwen3_5_moe_text", "glm_moe_dsa"}
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What all layers share in one forward pass."""
+
+    lengths: Sequence[int]
+    rotary: Sequence[tuple[torch.Tensor, ...]]
+    """By row."""
+    recompute: bool
+    offload: Offload | None
+
+
+def is_known(config: Any) -> bool:
+    """`config` is the text decoder's. With no mask, only SDPA is causal, and a sliding window would be lost."""
+    windowed = getattr(config, "sliding_window", None)
+    return config.model_type in _KNOWN and not windowed and config._attn_implementation in ("sdpa", None)
+
+
+def add_pack_forward(layer: Any) -> None:
+    layer.pack_forward = _pack_forward.__get__(layer)
+    if hasattr(getattr(layer, "self_attn", None), "indexer"):
+        split_queries(layer.self_attn)
+
+
+def _pack_forward(layer: Any, states: Any, shared: Pass, chosen_keys: Sequence[Any], wanted: Any) -> tuple[Any, Any]:
+    """`states` is [1, tokens, hidden]. `chosen_keys` pass between GLM-5's layers. `wanted` masks the result, if set."""
+    inherited = chosen_keys if getattr(getattr(layer, "self_attn", None), "skip_topk", False) else ()
+    attend = functools.partial(_attention_half, layer, shared, inherited)
+    states, chosen_keys = recomputed(attend, states, shared.offload) if shared.recompute else attend(states)
+
+    def feed(tile: torch.Tensor) -> Any:
+        return tile + layer.mlp(layer.post_attention_layernorm(tile))
+
+    states = states if wanted is None else states[:, wanted]
+    tiles = states.split(TILE_TOKENS[states.device.type], 1) if shared.recompute else ()
+    return _joined([checkpoint(feed, tile, use_reentrant=False) for tile in tiles] or [feed(states)]), chosen_keys
+
+
+def _attention_half(layer: Any, shared: Pass, inherited: Sequence[Any], states: torch.Tensor) -> tuple[Any, Any]:
+    outputs, chosen_keys, normed = [], [], layer.input_layernorm(states)
+    for number, row in enumerate(normed.split(list(shared.lengths), 1) if len(shared.lengths) > 1 else [normed]):
+        if hasattr(layer, "linear_attn"):
+            outputs.append(layer.linear_attn(hidden_states=row))
+            continue
+        extra: dict[str, Any] = {"attention_mask": None}
+        if hasattr(layer.self_attn, "indexer"):  # It slices the mask, which `split_queries` then ignores.
+            extra = {"attention_mask": row.new_ones(1, 1, 1, 1), "prev_topk_indices": inherited and inherited[number]}
+        output, _, *chosen = layer.self_attn(hidden_states=row, position_embeddings=shared.rotary[number], **extra)
+        outputs.append(output)
+        chosen_keys += chosen
+    return states + _joined(outputs), chosen_keys
+
+
+def _joined(parts: Sequence[torch.Tensor]) -> torch.Tensor:
+    return torch.cat(list(parts), 1) if len(parts) > 1 else parts[0]

@@ -1,0 +1,115 @@
+"""What training will hold in memory, from a model's shape alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from rootstill.sft.head import LOGITS_PER_CHUNK
+from rootstill.sft.layers import TILE_TOKENS
+from rootstill.sft.model import without_peft
+from rootstill.sft.offload import WINDOW_BYTES
+from rootstill.sft.quantise import quantised_layers
+
+OFFLOAD_SHARE = 0.1
+FOUR_BIT_BYTES = 0.52
+RESERVE_BYTES = 4e9
+"""On a GPU: its context, kernels' workspaces, and fragmentation."""
+COPIES = {"attention": 4, "linear_attention": 5, "slow_linear_attention": 10, "feed": 4}
+"""Live copies of a module's outputs in its backward pass. `tests/sft/test_memory.py` holds them to measured peaks,
+but for `linear_attention`, whose kernels need a GPU."""
+SAVED_SHARE = 0.5
+"""Of those, what the forward pass leaves behind if nothing is recomputed."""
+
+
+def kept_per_token(model: Any, itemsize: int) -> int:
+    """Bytes that checkpointing keeps: each layer's two residuals, and the result of its attention."""
+    decoder = without_peft(model).get_decoder()
+    results = sum(each.in_features for name, each in decoder.named_modules() if name.endswith("self_attn.o_proj"))
+    return int(itemsize * (2 * decoder.config.num_hidden_layers * decoder.config.hidden_size + results))
+
+
+def offload_from(model: Any, device: torch.device, dtype: torch.dtype) -> int | None:
+    if device.type != "cuda":
+        return None
+    total = torch.cuda.get_device_properties(device).total_memory
+    return int(OFFLOAD_SHARE * total / kept_per_token(model, dtype.itemsize))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """In bytes, for one process."""
+
+    fixed: float
+    """Weights, their gradients and optimiser, and all else that does not grow with a row."""
+    working: float
+    """For each token: the one layer that is being computed."""
+    kept: float
+    """For each token: what waits for the backward pass."""
+    offloads: bool
+    trained_weights: int
+
+    def device(self, tokens: int) -> float:
+        return self.fixed + self.working * tokens + (2 * WINDOW_BYTES if self.offloads else self.kept * tokens)
+
+    def host(self, tokens: int) -> float:
+        """torch rounds each pinned block up to a power of two."""
+        return 1.5 * self.kept * tokens if self.offloads else 0
+
+    def longest(self, device_bytes: float, host_bytes: float) -> int:
+        on_device = (device_bytes - self.device(0)) / (self.device(1) - self.device(0))
+        return max(0, int(min(on_device, host_bytes / self.host(1)) if self.offloads else on_device))
+
+
+def estimate(
+    shape: Any,
+    method: str,
+    rank: int,
+    shards: int,
+    recompute: bool,
+    offload: bool,
+    device_type: str,
+    itemsize: int,
+    fast_kernels: bool,
+) -> Estimate:
+    """`shape` has no adapter yet. `itemsize` is that of the precision that it computes in."""
+    decoder, linear = shape.get_decoder(), quantised_layers(shape).values()
+    config, total = decoder.config, sum(weight.numel() for weight in shape.parameters())
+    layers = [each for each in decoder.modules() if type(each).__name__ in shape._no_split_modules]
+    sizes = [sum(weight.numel() for weight in layer.parameters()) for layer in layers]
+    trained = total if method == "full" else sum(rank * (each.in_features + each.out_features) for each in linear)
+    small = sum(each.weight.numel() for each in linear) if method == "qlora" else 0
+    frozen = 0 if method == "full" else itemsize * (total - small) + FOUR_BIT_BYTES * small
+    # Sharded, a process also holds two whole layers, and the embeddings.
+    gathered = (8 if method == "full" else itemsize) * (2 * max(sizes) + total - sum(sizes)) if shards > 1 else 0
+    residual = 4 if method == "full" else itemsize
+    attention = [_attention_bytes(layer, config, fast_kernels, itemsize) for layer in layers]
+    feed = [_feed_bytes(layer, config, itemsize) for layer in layers]
+    scratch = max(max(feed) * TILE_TOKENS[device_type], 12 * LOGITS_PER_CHUNK[device_type])
+    return Estimate(
+        fixed=(frozen + 16 * trained) / shards + gathered + scratch + (RESERVE_BYTES if device_type == "cuda" else 0),
+        working=max(attention),
+        kept=kept_per_token(shape, residual) if recompute else SAVED_SHARE * (sum(attention) + sum(feed)),
+        offloads=offload and recompute,
+        trained_weights=trained,
+    )
+
+
+def _width(module: Any) -> int:
+    return sum(each.out_features for each in module.modules() if isinstance(each, torch.nn.Linear))
+
+
+def _attention_bytes(layer: Any, config: Any, fast_kernels: bool, itemsize: int) -> int:
+    norms = 12 * config.hidden_size  # In float32.
+    if not hasattr(layer, "linear_attn"):
+        return int(norms + COPIES["attention"] * itemsize * _width(getattr(layer, "self_attn", layer)))
+    if fast_kernels:
+        return int(norms + COPIES["linear_attention"] * itemsize * _width(layer.linear_attn))
+    return int(norms + COPIES["slow_linear_attention"] * 4 * _width(layer.linear_attn))
+
+
+def _feed_bytes(layer: Any, config: Any, itemsize: int) -> int:
+    feed, width = getattr(layer, "mlp", layer), 0
+    if hasattr(feed, "experts"):
+        width = config.num_experts_per_tok * (2 * config.moe_intermediate_size + config.hidden_size)
+    return int(12 * config.hidden_size + COPIES["feed"] * itemsize * (width + _width(feed)))

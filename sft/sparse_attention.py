@@ -1,0 +1,71 @@
+"""GLM-5's sparse attention, a few queries at a time.
+
+transformers scores every pair of tokens at once in each head of the indexer: 137 GB for a row of 32,768 tokens.
+"""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils.checkpoint import checkpoint
+from transformers import AttentionInterface
+
+PAIRS_PER_CHUNK = 1 << 23
+"""Queries times keys."""
+_NAME = "rootstill_sparse"
+
+
+def split_queries(attention: Any) -> None:
+    """From now on this module takes one whole row, with no padding and no cache."""
+    AttentionInterface.register(_NAME, _attend)
+    attention.config = copy.copy(attention.config)
+    attention.config._attn_implementation = _NAME
+    if attention.indexer is not None:
+        attention.indexer.forward = functools.partial(_choose_keys, attention.indexer.forward)
+
+
+def _chunks(length: int) -> list[slice]:
+    size = max(1, PAIRS_PER_CHUNK // length)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def _causal(chunk: slice, device: torch.device) -> torch.Tensor:
+    """[1, queries, keys so far]"""
+    positions = torch.arange(chunk.stop, device=device)
+    return (positions[chunk, None] >= positions)[None]
+
+
+class _KeysSoFar:
+    """Stands in for a cache."""
+
+    def __init__(self) -> None:
+        self._keys: list[torch.Tensor] = []
+
+    def update_indexer(self, keys: torch.Tensor, _: int) -> torch.Tensor:
+        self._keys = [torch.cat([*self._keys, keys], dim=1)]
+        return self._keys[0]
+
+
+def _choose_keys(indexer: Callable[..., Any], states: Any, queries: Any, rotary: Any, *_: Any, **__: Any) -> Any:
+    """[1, length, top k]. Early queries have fewer keys to choose from, and repeat their first."""
+    keys, chosen = _KeysSoFar(), []
+    for chunk in _chunks(states.shape[1]):
+        turned = tuple(each[:, chunk] for each in rotary)
+        chosen.append(indexer(states[:, chunk], queries[:, chunk], turned, _causal(chunk, states.device), None, keys))
+    width = chosen[-1].shape[-1]
+    return torch.cat([torch.cat([top, top[..., :1].expand(-1, -1, width - top.shape[-1])], -1) for top in chosen], 1)
+
+
+def _attend(_: Any, query: Any, key: Any, value: Any, mask: Any, *, scaling: float, indices: Any, **__: Any) -> Any:
+    """`query`, `key` and `value` are [1, heads, length, size]."""
+
+    def attend(chunk: slice, query: Any, key: Any, value: Any) -> Any:
+        causal = _causal(chunk, query.device)
+        allowed = torch.zeros_like(causal).scatter_(-1, indices[:, chunk].long().clamp(max=chunk.stop - 1), True)
+        inputs = query[:, :, chunk], key[:, :, : chunk.stop], value[:, :, : chunk.stop]
+        return torch.nn.functional.scaled_dot_product_attention(*inputs, (allowed & causal)[None], scale=scaling)
+
+    parts = [checkpoint(attend, chunk, query, key, value, use_reentrant=False) for chunk in _chunks(query.shape[2])]
+    return torch.cat(parts, dim=2).transpose(1, 2), None

@@ -1,0 +1,112 @@
+"""Optimiser steps over any number of processes. Every process makes the same calls with the same rows."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+
+from rootstill.sft.model import TokenLogprobs
+from rootstill.sft.rows import Row, deal
+from rootstill.sft.sharding import shard, spread_like, whole
+
+_FILLER = Row(torch.tensor([0, 0, 0]), torch.tensor([False, False, True]))
+"""What a process with nothing to do computes, at no weight."""
+
+
+class NotFinite(ArithmeticError):
+    pass
+
+
+class Trainer:
+    def __init__(self, accelerator: Accelerator, scorer: TokenLogprobs, pack_tokens: int, sharded: bool = False):
+        self.accelerator, self._model = accelerator, scorer.model
+        self._pack_tokens = pack_tokens if scorer.packs else 0
+        if sharded:
+            shard(scorer, accelerator.device)
+        self._weights = {name: weight for name, weight in self._model.named_parameters() if weight.requires_grad}
+        self._optimizer = torch.optim.AdamW(self._weights.values(), weight_decay=0.0, fused=not sharded)
+        self._scorer: Any = scorer if sharded else accelerator.prepare_model(scorer)
+        # In evaluation mode on some CPUs, bitsandbytes repacks its weights into a form that cannot be trained.
+        self._always_training = getattr(self._model, "is_loaded_in_4bit", False)
+
+    def step(self, rows: Sequence[Row], rate: float, max_grad_norm: float) -> tuple[float, float]:
+        """The loss and the gradient's norm. If either is not finite, the weights are left as they were."""
+        loss = self._accumulate(rows)
+        norm = float(whole(torch.nn.utils.clip_grad_norm_(self._weights.values(), max_grad_norm)))
+        if finite := math.isfinite(loss + norm):
+            self._optimizer.param_groups[0]["lr"] = rate
+            self._optimizer.step()
+        self._optimizer.zero_grad()
+        if not finite:
+            raise NotFinite
+        return loss, norm
+
+    def rehearse(self, row: Row) -> None:
+        """Go forward and back over `row` in every process, and change nothing."""
+        self._accumulate([row] * self.accelerator.num_processes)
+        self._optimizer.zero_grad()
+
+    def _accumulate(self, rows: Sequence[Row]) -> float:
+        """Every token of the step weighs the same, whatever its row, pack or process."""
+        accelerator, tokens, packs = self.accelerator, sum(row.trained for row in rows), self._own_packs(rows)
+        total = torch.zeros((), device=accelerator.device)
+        self._scorer.train()
+        for pack in packs:
+            with contextlib.nullcontext() if pack is packs[-1] else accelerator.no_sync(self._scorer):
+                share = -self._scorer(pack or [_FILLER]).sum() * bool(pack) / tokens
+                accelerator.backward(share * accelerator.num_processes)  # Gradients are averaged over processes.
+            total += share.detach()
+        return float(accelerator.reduce(total, "sum"))
+
+    def _own_packs(self, rows: Sequence[Row]) -> list[list[Row]]:
+        return deal(rows, self.accelerator.num_processes, self._pack_tokens)[self.accelerator.process_index]
+
+    @torch.no_grad()
+    def logprobs(self, rows: Sequence[Row]) -> torch.Tensor:
+        self._scorer.train(self._always_training)
+        result: torch.Tensor = self._scorer(rows)
+        if hasattr(self._scorer, "reshard"):  # FSDP keeps the outermost weights whole for a backward pass.
+            self._scorer.reshard()
+        return result
+
+    def loss(self, rows: Sequence[Row]) -> float:
+        total = sum(-self.logprobs(pack or [_FILLER]).sum() * bool(pack) for pack in self._own_packs(rows))
+        return float(self.accelerator.reduce(total, "sum")) / sum(row.trained for row in rows)
+
+    def agreed(self, wish: bool) -> bool:
+        """True in every process if it is in any."""
+        return bool(self.accelerator.reduce(torch.tensor(int(wish), device=self.accelerator.device), "sum"))
+
+    def gathered(self, tensors: Iterable[tuple[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+        """Whole and on the host in the first process, and empty in the others."""
+        found = ((name, whole(tensor)) for name, tensor in tensors)
+        return {name: tensor.cpu() for name, tensor in found if self.accelerator.is_main_process}
+
+    def state(self) -> dict[str, Any]:
+        """In the first process: what `restore` needs, with any number of processes."""
+        moments = self._optimizer.state_dict()["state"]
+        return {
+            "adapter": self.gathered((_stored_name(name), weight) for name, weight in self._weights.items()),
+            "optimizer": {"state": {number: self.gathered(each.items()) for number, each in moments.items()}},
+        }
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Any]) -> None:
+        if state["adapter"].keys() != set(map(_stored_name, self._weights)):
+            raise KeyError("the state is of other weights")
+        weights = list(self._weights.values())
+        for name, weight in self._weights.items():
+            weight.copy_(spread_like(weight, state["adapter"][_stored_name(name)]))
+        moments = {
+            number: {key: spread_like(weights[number], each) if each.dim() else each for key, each in stored.items()}
+            for number, stored in state["optimizer"]["state"].items()
+        }
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+
+
+def _stored_name(name: str) -> str:
+    """As PEFT saves it."""
+    return name.replace(".default.", ".")

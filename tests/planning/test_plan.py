@@ -1,0 +1,69 @@
+"""`plan` on the real shapes of the shipped configs' models, whose weights it never needs."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import pytest
+import tiny
+import transformers
+
+QWEN_122B = {"hidden_size": 3072, "num_hidden_layers": 48, "num_attention_heads": 32, "linear_num_value_heads": 64}
+QWEN_122B |= {"moe_intermediate_size": 1024, "shared_expert_intermediate_size": 1024}
+SHAPES = {
+    "9B": ("qwen3_5", "Qwen3_5ForConditionalGeneration", {}),
+    "35B": ("qwen3_5_moe", "Qwen3_5MoeForConditionalGeneration", {}),
+    "122B": ("qwen3_5_moe", "Qwen3_5MoeForConditionalGeneration", QWEN_122B),
+}
+
+
+@pytest.fixture
+def plan(cli, tmp_path):
+    def shape(size):
+        kind, name, text = SHAPES[size]
+        text = text | {"max_position_embeddings": 262144}
+        transformers.AutoConfig.for_model(kind, text_config=text, architectures=[name]).save_pretrained(tmp_path / size)
+        tiny.tokenizer("qwen3_5_think").save_pretrained(tmp_path / size)
+        return tmp_path / size
+
+    def run(config, size, *more):
+        rooms = "rooms.build={kind: generate, preset: mini, train_rooms: 2, eval_rooms: 2, min_docs: 2, max_docs: 3}"
+        models = [f"root.model={shape(size)}", *([f"subagent.model={shape('35B')}"] * (config == "cluster"))]
+        result = cli("plan", config, f"run_dir={tmp_path / 'run'}", rooms, *models, *more, "--gpu-gb", 80, "--json")
+        stops = [f"{each['topic']}: {each['text']}" for each in json.loads(result.out) if each["verdict"] == "STOP"]
+        return SimpleNamespace(code=result.code, out=result.out, stops=stops)
+
+    return run
+
+
+@pytest.mark.parametrize(("config", "size"), [("gpu-1", "9B"), ("gpu-8", "35B"), ("cluster", "122B")])
+def test_the_shipped_configs_fit_their_gpus(plan, config, size):
+    result = plan(config, size)
+    assert (result.code, result.stops) == (0, []) and "16 rollouts" in result.out
+
+
+@pytest.mark.parametrize(
+    ("config", "size", "setting", "stop"),
+    [
+        ("gpu-1", "9B", "train={gradient_checkpointing: false}", "the trainer holds only"),
+        ("gpu-1", "9B", "train.method=full", "the trainer holds only 0"),
+        ("gpu-8", "35B", "train.parallel=ddp", "the trainer holds only"),
+        ("gpu-1", "9B", "root.context_tokens=300000", "takes 262,144 tokens"),
+        ("cluster", "122B", "vllm.tensor_parallel=2", "raise vllm.tensor_parallel"),
+        ("gpu-1", "9B", "train.lora_targets=[q]", "train.lora_targets must be"),
+    ],
+)
+def test_what_would_not_fit_is_refused(plan, config, size, setting, stop):
+    result = plan(config, size, setting)
+    assert result.code == 1 and any(stop in each for each in result.stops)
+
+
+def test_every_problem_of_this_machine_is_shown_at_once(cli, config_file, server, tiny_models, monkeypatch):
+    server.models["root"] = lambda body: "OK"
+    settings = [f"judge={{engine: vllm, url: null, model: {tiny_models['llama']}, context_tokens: 999}}"]
+    settings += ["vllm.executable=absent", "subagent.model=unknown"]
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5))
+    result = cli("plan", config_file, *settings)
+    stops = [line.split()[1] for line in result.out.splitlines() if line.startswith("STOP")]
+    assert (result.code, stops) == (1, ["subagent", "judge", "disk"]) and result.err.count("\n") == 1
+    assert "ok    sandbox" in result.out and f"{server.url} answers" in result.out
