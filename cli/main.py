@@ -41,7 +41,7 @@ for stage, purpose in {
     "sample": "Sample the base root on the training rooms.",
     "grade": "Grade the sampled memos.",
     "filter": "Keep the runs with high coverage and score, as a Parquet dataset.",
-    "train": "Train a LoRA adapter on the dataset.",
+    "train": "Train the root on the dataset.",
     "eval": "Run and grade the base and distilled roots on the held-out rooms, and report.",
     "report": "Write report.json and print its table again, calling no model.",
 }.items():

@@ -1,1 +1,1 @@
-"""The trainer: a LoRA adapter on the root's own accepted tokens."""
+"""The trainer: the root learns from its own accepted tokens."""
