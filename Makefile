@@ -23,11 +23,12 @@ all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword
 all rooms plan pilot serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: bench-rooms bench-sampling bench-sft gpu-check plan pilot serve help install demo all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms bench-sampling bench-sft gpu-check plan pilot serve help install demo reproduce all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo                    every stage in miniature, on a CPU'
+	@echo 'make reproduce               the published experiment in miniature, with two controls'
 	@echo 'make plan|pilot CONFIG=...   check and estimate a run; try two of its rooms and project the rest'
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
 	@echo 'make STAGE CONFIG=...        one of: rooms $(STAGES)'
@@ -43,8 +44,8 @@ $(READY): pyproject.toml
 	mkdir -p .venv/typed && ln -sfn ../.. .venv/typed/rootstill
 	touch $@
 
-demo: $(READY)
-	$(BIN)/rootstill run demo $(SET)
+demo reproduce: $(READY)
+	$(BIN)/rootstill run $@ $(SET)
 
 all: $(READY)
 	$(BIN)/rootstill run $(CONFIG) $(SET)

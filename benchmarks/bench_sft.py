@@ -32,8 +32,9 @@ def run_side(side: str, workload: dict[str, Any], timeout_s: float | None = None
 
 
 def compare(workload: dict[str, Any], timeout_s: float | None = None) -> dict[str, Any]:
+    """TRL gets the best speed and the least memory of its variants, even where those are two."""
     sides = {}
-    for side in ("ours", "trl", "trl_packed"):
+    for side in ("ours", "trl", "trl_packed", *["trl_offloaded"] * (workload["length"] == GPU["length"])):
         sides[side] = run_side(side, workload, timeout_s)
         print(f"checkpointing={workload['checkpointing']} {side}: {json.dumps(sides[side])}", flush=True)
     ours, ratios = sides["ours"], {}
@@ -48,7 +49,7 @@ def compare(workload: dict[str, Any], timeout_s: float | None = None) -> dict[st
 
 
 def longest_row(workload: dict[str, Any], lengths: list[int], timeout_s: float | None = None) -> dict[str, Any]:
-    """One step at each length, until one fails."""
+    """One step at each length, until one fails. `tried` says whether for time or for memory."""
     tried = {}
     for length in lengths:
         tried[length] = run_side("ours", workload | {"length": length, "steps": 1, "checkpointing": True}, timeout_s)

@@ -16,7 +16,7 @@ import bench_sft
 
 ROOT = Path(__file__).resolve().parents[1]
 OUT = Path("runs/bench/gpu-check.json")
-LIMIT_S, TESTS_S, SIDE_S = 570, 180, 100
+LIMIT_S, TESTS_S, SIDE_S = 570, 150, 90
 SMALL = {"vocab_size": 1000, "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "head_dim": 8}
 TINY = {"model": bench_sft.QWEN3_4B | SMALL, "length": 256, "steps": 3}
 
@@ -37,18 +37,19 @@ def main() -> None:
     if not importlib.util.find_spec("torch"):
         sys.exit(f"{sys.executable} has no torch; name another with `make gpu-check PYTHON=...`")
     deadline, hardware = time.monotonic() + LIMIT_S, bench_sft.machine()
-    workload, lengths = (bench_sft.GPU, [65536, 131072, 262144]) if hardware["gpu"] else (TINY, [512])
+    workload, lengths = (bench_sft.GPU, [65536, 131072]) if hardware["gpu"] else (TINY, [512])
     with tempfile.TemporaryDirectory() as links:
         Path(links, "rootstill").symlink_to(ROOT)
         paths = os.pathsep.join(filter(None, [links, os.environ.get("PYTHONPATH")]))
         os.environ.update(PYTHONPATH=paths, HF_HUB_OFFLINE="1")
         tests = run_tests()
         sides = bench_sft.compare(workload | {"checkpointing": True}, SIDE_S)
+        ratios, parts = sides.pop("ratios"), {"tests": tests} | {key: sides[key] for key in sides if key != "workload"}
+        column = "measured" if hardware["gpu"] and "speed_vs_trl" in ratios else "not measured"
+        summary = {"hardware": hardware, "tests": tests, **sides, "gpu_column": column}
+        bench_sft.save(OUT, summary := summary | {"ratios": ratios if hardware["gpu"] else {}})
         longest = bench_sft.longest_row(workload, lengths, max(1, deadline - time.monotonic()) / len(lengths))
-    ratios, parts = sides.pop("ratios"), {"tests": tests} | {key: sides[key] for key in ("ours", "trl", "trl_packed")}
-    summary = {"hardware": hardware, "tests": tests, **sides, "longest_row": longest}
-    column = "measured" if hardware["gpu"] and "speed_vs_trl" in ratios else "not measured"
-    bench_sft.save(OUT, summary | {"gpu_column": column, "ratios": ratios if hardware["gpu"] else {}})
+    bench_sft.save(OUT, summary | {"longest_row": longest})
     for name, part in parts.items():
         print(
             f"{name}:", next((f"{key} ({part[key]})" for key in ("skipped", "failed", "passed") if key in part), "ran")

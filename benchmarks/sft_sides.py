@@ -9,10 +9,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import psutil
 import torch
 import transformers
 
 from rootstill.sft.lora import add_adapter
+from rootstill.sft.memory import kept_per_token, offload_from
 
 RANK, RATE, TURNS, LABELLED = 16, 1e-4, 8, 0.2
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -42,7 +44,6 @@ def make_rows(count: int, length: int, vocabulary: int) -> Rows:
 def our_trainer(model: Any, workload: dict[str, Any]) -> Any:
     from accelerate import Accelerator
 
-    from rootstill.sft.memory import offload_from
     from rootstill.sft.model import TokenLogprobs
     from rootstill.sft.trainer import Trainer
 
@@ -60,7 +61,7 @@ def ours(model: Any, rows: Rows, workload: dict[str, Any], tick: Callable[[], No
     return losses
 
 
-def trl(model: Any, rows: Rows, workload: dict[str, Any], tick: Callable[[], None], packed: bool = False) -> Any:
+def trl(model: Any, rows: Rows, workload: dict[str, Any], tick: Callable[[], None], side: str) -> Any:
     import datasets
     import tokenizers
     from trl import SFTConfig, SFTTrainer
@@ -76,11 +77,13 @@ def trl(model: Any, rows: Rows, workload: dict[str, Any], tick: Callable[[], Non
         for ids, mask in rows
     ]
     datasets.disable_progress_bars()
+    packed = side == "trl_packed"
     with tempfile.TemporaryDirectory() as folder:
         settings = SFTConfig(
             folder,
             max_length=workload["length"] if packed else None,
             packing=packed,
+            activation_offloading=side == "trl_offloaded",
             gradient_checkpointing=workload["checkpointing"],
             bf16=DEVICE.type == "cuda",
             use_cpu=DEVICE.type == "cpu",
@@ -127,9 +130,11 @@ def model_flops(model: Any, length: int) -> float:
 def run(side: str, workload: dict[str, Any]) -> dict[str, Any]:
     """The first step warms up, and is not timed unless it is the only one."""
     model, length = build(workload), workload["length"]
+    if DEVICE.type == "cuda" and length * kept_per_token(model, 2) > 0.7 * psutil.virtual_memory().available:
+        return {"failed": "the host has too little memory for this row's checkpoints"}
     rows, times = make_rows(workload["steps"], length, model.config.vocab_size), [now()]
     arguments = (model, rows, workload, lambda: times.append(now()))
-    losses = ours(*arguments) if side == "ours" else trl(*arguments, packed=side == "trl_packed")
+    losses = ours(*arguments) if side == "ours" else trl(*arguments, side)
     host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     seconds = [end - start for start, end in itertools.pairwise(times)]
     speed = length * len(seconds[1:] or seconds) / sum(seconds[1:] or seconds)

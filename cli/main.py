@@ -82,6 +82,20 @@ def pilot(
     fly(load_config(config, overrides or ()))
 
 
+@app.command("judge-check")
+def judge_check(
+    config: Annotated[str, typer.Argument(help="The config whose judge to check.")],
+    overrides: Annotated[list[str] | None, typer.Argument(metavar="[key=value ...]")] = None,
+    rooms: Annotated[int, typer.Option(min=1, max=50, help="Each gives 8 memos of 16 criteria.")] = 3,
+    of_eval: Annotated[bool, typer.Option("--eval", help="Check eval.judge instead.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Measure a judge's agreement and kappa on memos whose right verdicts are known by construction."""
+    from rootstill.cli.judge_check import check_judge
+
+    check_judge(load_config(config, overrides or ()), rooms, of_eval, as_json)
+
+
 @app.command()
 def serve(
     config: Annotated[str, typer.Argument(help="The config of the run that will use the servers.")],

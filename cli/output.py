@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from rootstill.core.progress import printable
+from rootstill.core.progress import columns, printable
 
 
 def print_json(value: object) -> None:
@@ -17,8 +17,4 @@ def print_text(text: str, end: str = "\n") -> None:
 
 
 def print_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Columns that are never cut to the terminal's width, since users copy ids out of them."""
-    lines = [list(headings), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for first, *rest in lines:
-        print_text("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+    print_text(columns([headings, *rows]))

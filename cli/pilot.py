@@ -9,16 +9,18 @@ from rootstill.cli.pipeline import Pipeline
 from rootstill.cli.plan import show_plan
 from rootstill.cli.run_rooms import is_configured, rooms_of
 from rootstill.core import Config, RunFolder
-from rootstill.core.config import FilterConfig
+from rootstill.core.config import FilterConfig, GridConfig
 from rootstill.core.files import write_json
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note, reporting_to
 from rootstill.core.records import Activity, Split
-from rootstill.filtering.rules import ACCEPTED, Candidate, advice, decide
-from rootstill.harness.prompts import load_prompt
+from rootstill.filtering.rules import ACCEPTED, advice, candidates_of, decide
+from rootstill.grading.stage import current_grades
+from rootstill.harness.prompts import prompt_of
 from rootstill.planning.machine import this_machine
 from rootstill.planning.projection import project
 from rootstill.rooms import Room
+from rootstill.sampling.plan import Arm, stored
 from rootstill.sampling.settings import rollout_settings
 
 STEPS = 3
@@ -30,8 +32,8 @@ def fly(config: Config) -> None:
     with RunFolder.locked(config.run_dir) as home:
         every = {split: rooms_of(config.rooms, home, split, quiet=True) for split in splits}
     chosen = {split: _typical(rooms) for split, rooms in every.items()}
-    version = digest(rollout_settings(config, load_prompt(config.harness.prompt)), [r.digest for r in chosen["train"]])
-    small = _reduced(config).model_copy(update={"run_dir": config.run_dir / "pilot" / version[:8]})
+    version = digest(rollout_settings(config, prompt_of(config.harness)), [r.digest for r in chosen["train"]])
+    small = _reduced(config).model_copy(update={"rounds": 1, "run_dir": config.run_dir / "pilot" / version[:8]})
     note(f"pilot: {' and '.join(room.name for room in chosen['train'])}, in {small.run_dir}")
     with RunFolder.locked(small.run_dir) as run, reporting_to(run.activity):
         chosen = {key: [replace(r, store=r.store.kept_in(run.store)) for r in some] for key, some in chosen.items()}
@@ -41,8 +43,10 @@ def fly(config: Config) -> None:
 
         go(small, "sample", "grade")
         grading_s = _grading_seconds(run)
-        candidates = [Candidate(each, run.grade(each.id)) for each in run.rollouts("train")]
-        passed = list(decide(candidates, config.filter.model_copy(update={"top_k": None})).values()).count(ACCEPTED)
+        graded = stored(run, chosen["train"], "train", [Arm("base", config.root.temperature)])
+        sampled = [each for each, _ in graded]
+        candidates = candidates_of(run, sampled, current_grades(run, config.judge, graded), config.filter)
+        passed = list(decide(candidates, config.filter.without_caps()).values()).count(ACCEPTED)
         if not passed:
             note(f"pilot: nothing passes the filter ({advice(candidates, config.filter)}); going on with the best runs")
             small = small.model_copy(update={"filter": FilterConfig(min_coverage=0, min_score=0, top_k=1)})
@@ -65,7 +69,8 @@ def _reduced(config: Config) -> Config:
         "sampling": {"quota": None, "executor": "local"},
         "grading": {"scope": "all", "stop_early": False},
         "train": alone | {"steps": STEPS, "validation_share": 0.0, "trackers": ()},
-        "eval": {"per_room": 1},
+        "eval": {"per_room": 1, "unfiltered": False, "arms": {}, "grid": GridConfig()},
+        "filter": {"merge": ()},
     }
     return config.model_copy(update={key: getattr(config, key).model_copy(update=new) for key, new in changes.items()})
 

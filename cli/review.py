@@ -11,7 +11,7 @@ from rootstill.core.hashing import digest
 from rootstill.core.progress import note
 from rootstill.engines.pool import EnginePool
 from rootstill.eval.arms import distilled_arm
-from rootstill.harness.prompts import load_prompt
+from rootstill.harness.prompts import prompt_of
 from rootstill.rooms.room import Room, load_folder, load_rooms
 from rootstill.rooms.task import TASK_FILE
 from rootstill.sampling.plan import Arm, Job
@@ -35,7 +35,7 @@ def review_folder(folder: Path, settings: Config, root: str | None, instructions
     room.require_text()
 
     # A run folder of its own: it needs no lock on the training run, resumes like any other, and opens in `show`.
-    version = digest(rollout_settings(settings, load_prompt(settings.harness.prompt)), settings.root.revision)[:8]
+    version = digest(rollout_settings(settings, prompt_of(settings.harness)), settings.root.revision)[:8]
     place = settings.run_dir / "reviews" / "-".join([*re.findall(r"\w+", room.name)[:8], version])
     note(
         f"review: the {arm.name} root reads {len(room.store.documents):,} documents, about {room.store.tokens:,} tokens"

@@ -1,7 +1,6 @@
 """`rootstill show`: a run's rollouts, or one of them in full."""
 
 import difflib
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ import typer
 
 from rootstill.cli.output import print_json, print_rows, print_text
 from rootstill.core import Rollout, RootstillError, RunFolder
+from rootstill.core.messages import message_text
 
 
 def show(
@@ -61,11 +61,7 @@ def _print_one(details: dict[str, Any]) -> None:
     if details["error"]:
         print_text(f"\n--- error\n{details['error']}")
     for message in details["messages"]:
-        reasoning = [f"(reasoning) {message['reasoning_content']}"] if "reasoning_content" in message else []
-        code = [
-            json.loads(call["function"]["arguments"], strict=False)["code"] for call in message.get("tool_calls", ())
-        ]
-        print_text("\n".join(filter(None, [f"\n--- {message['role']}", *reasoning, message["content"], *code])))
+        print_text(f"\n--- {message['role']}\n{message_text(message)}".rstrip("\n"))
     print_text(f"\n--- memo\n{details['memo']}\n--- verdicts")
     for verdict in details["verdicts"]:
         mark = {True: "pass", False: "fail", None: "ungraded"}[verdict["passed"]]

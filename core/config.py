@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
@@ -74,6 +74,14 @@ class RoomsConfig(Section):
         return self
 
 
+class Price(Section):
+    """For a million tokens."""
+
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
+    cached_input: Annotated[float, Field(ge=0)] | None = None
+
+
 class RoleConfig(Section):
     engine: Literal["vllm", "transformers", "openai"] = "transformers"
     """How the model is run."""
@@ -105,6 +113,8 @@ class RoleConfig(Section):
     """How long one HTTP request may take."""
     retries: Annotated[int, Field(ge=0)] = 5
     """Further attempts after a dropped connection, a time-out, a 429 or a 5xx."""
+    price: Price | None = None
+    """For the report's cost, per million tokens: `{input: 0.3, cached_input: 0.03, output: 1.2}`."""
 
     @field_validator("url", mode="before")
     @classmethod
@@ -156,6 +166,12 @@ class SubagentConfig(RoleConfig):
 class JudgeConfig(RoleConfig):
     kind: Literal["llm", "rules"] = "llm"
     """`llm` grades any rubric. `rules` needs no model, and grades the rooms that Rootstill builds."""
+    criteria_per_call: Annotated[int, Field(ge=1, le=50)] = 1
+    """LAB's protocol is 1. More is cheaper, and counts as another judge."""
+    structured: bool = True
+    """Have a server hold the reply to the verdict's JSON schema, if it can."""
+    long_memo: Literal["ungraded", "parts"] = "ungraded"
+    """For a memo that does not fit. `parts` judges overlapping parts, and passes what any of them meets."""
     max_tokens: Count = 1024
     temperature: Annotated[float, Field(ge=0)] = 0.0
     thinking: bool | None = False
@@ -183,6 +199,10 @@ class VllmConfig(Section):
 
 
 class HarnessConfig(Section):
+    kind: Literal["rlm", "tools"] = "rlm"
+    """`tools` is a plain loop over LAB's file tools, with no REPL and no sub-agents."""
+    depth: Annotated[int, Field(ge=1, le=2)] = 1
+    """At 2 the root also has `rlm_query`, whose sub-agents have a REPL and may delegate."""
     action: Literal["auto", "tool", "fence"] = "auto"
     """How the root runs code. `auto` is `tool` if the chat template has tool calls, otherwise `fence`."""
     prompt: str = "default"
@@ -246,6 +266,22 @@ score. `auto` is `all` only for `grade` on its own, with no quota and no `stop_e
     """Stop grading a training rollout once `filter.min_score` is out of its reach."""
 
 
+Collapse = Literal["gave_up", "under_delegated", "lost_findings", "copied_room", "phantom_citations"]
+
+
+class CollapseConfig(Section):
+    gave_up: Share = 0.1
+    """A root that finishes with less coverage than this, or with no memo, gave up."""
+    under_delegated: Share = 0.5
+    """Sub-agents must be given at least this share of the room's tokens."""
+    lost_findings: Share = 0.05
+    """The memo must carry at least this share of the sub-agents' findings."""
+    copied_room: Share = 0.5
+    """At most this share of the memo may stand word for word in the room."""
+    phantom_citations: Share = 0.2
+    """At most this share of the files that the memo names may be missing from the room."""
+
+
 class FilterConfig(Section):
     min_coverage: Share = 0.8
     """The least coverage of an accepted rollout."""
@@ -253,6 +289,33 @@ class FilterConfig(Section):
     """The least score of an accepted rollout."""
     top_k: Count | None = None
     """Keep only this many of each room's rollouts: the best by score, then by coverage."""
+    quantile: Share = 0.0
+    """Keep only scores at or above this quantile of the room's rollouts that pass the thresholds."""
+    max_per_room: Count | None = None
+    """Keep only this many of each room's rollouts: the first by index, whatever their score."""
+    size_bands: Count = 1
+    """Sort the rooms by size into this many bands, and balance the dataset across them."""
+    band_ratio: Annotated[float, Field(ge=1)] = 1.5
+    """No band keeps more than this many times as many rollouts as the leanest that has any."""
+    near_duplicates: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Drop a rollout whose own text is at least this like an earlier one's in its room, such as 0.9."""
+    reject: tuple[Collapse, ...] = ()
+    """Collapses to reject: any of the keys of `filter.collapse`, or `all`."""
+    collapse: CollapseConfig = CollapseConfig()
+    train_failed_turns: bool = True
+    """`false` leaves turns whose code failed in the context, with no loss."""
+    merge: tuple[UserPath, ...] = ()
+    """Other run folders, whose datasets are added to this one."""
+
+    @field_validator("reject", "merge", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: Any, info: ValidationInfo) -> Any:
+        names = [names] if isinstance(names, str) else names
+        return get_args(Collapse) if info.field_name == "reject" and names == ["all"] else names
+
+    def without_caps(self) -> Self:
+        """Only the rules that ask whether a rollout is good enough."""
+        return self.model_copy(update={"top_k": None, "quantile": 0.0, "max_per_room": None, "size_bands": 1})
 
 
 class TrainConfig(Section):
@@ -338,22 +401,55 @@ HOW_TO_TRAIN |= {"processes", "parallel", "machines", "machine_rank", "main_addr
 """Keys of `train` that leave the weights the same, and so may change before a run goes on."""
 
 
+class ArmConfig(Section):
+    """Changes to the run's own sections."""
+
+    root: dict[str, Any] = {}
+    subagent: dict[str, Any] = {}
+    harness: dict[str, Any] = {}
+    adapter: Literal["distilled"] | UserPath | None = Field(None, union_mode="left_to_right")
+    memos: UserPath | None = None
+
+    @model_validator(mode="after")
+    def _is_run_or_imported(self) -> Self:
+        if self.memos and (self.root or self.subagent or self.harness or self.adapter):
+            raise ValueError("an arm of imported `memos` takes no other key")
+        return self
+
+
+ArmName = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,39}$")]
+
+
+class GridConfig(Section):
+    roots: dict[ArmName, dict[str, Any]] = {}
+    """Changes to `root`, by name. Each is run with each of `subagents`, as the arm `ROOT+SUBAGENT`."""
+    subagents: dict[ArmName, dict[str, Any]] = {}
+    """Changes to `subagent`, by name."""
+
+
 class EvalConfig(Section):
     per_room: Count = 2
     """Rollouts per held-out room and arm."""
     base_greedy: bool = False
     """Add the control arm `base_greedy`: the base root at temperature 0."""
+    unfiltered: bool = False
+    """Add the control arm `unfiltered`: trained alike on as many of the base root's runs, picked at random."""
+    arms: dict[ArmName, ArmConfig] = {}
+    """Further [arms](comparing.md#arms), by name."""
+    grid: GridConfig = GridConfig()
     judge: JudgeConfig | None = None
     """Another judge than the one that filtered, since a root can learn to please its judge."""
 
 
 _SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
-_SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens")
+_SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens", "price")
 
 
 class Config(Section):
     run_dir: UserPath
     """The folder that every stage reads and writes."""
+    rounds: Count = 1
+    """How often to sample, filter and train, each time from the last root."""
     rooms: RoomsConfig = RoomsConfig()
     root: RoleConfig
     subagent: SubagentConfig

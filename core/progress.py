@@ -1,7 +1,7 @@
 """What a stage did goes to stdout. Stderr has only progress bars and errors."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -23,6 +23,13 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] i
 def printable(text: str) -> str:
     """Spell out control characters, so that room and model text cannot drive the terminal."""
     return text.translate(_CONTROLS)
+
+
+def columns(rows: Sequence[Sequence[object]]) -> str:
+    """A table that is never cut to the terminal's width, since users copy ids out of it."""
+    lines = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for first, *rest in lines)
 
 
 def note(message: str) -> None:

@@ -75,6 +75,7 @@ class Trajectory(Stored):
     """The same conversation as text, for reading. Training uses `segments`."""
     message_starts: tuple[int, ...] = (0,)
     """Where in `messages` each segment begins. Each has the opening messages again."""
+    tools: tuple[dict[str, Any], ...] = ()
 
 
 class Usage(Record):
@@ -104,6 +105,8 @@ class Outcome(Record):
     subagent_cut_off: int
     coverage: float
     doc_coverage: float
+    wrote_while_reading: bool | None = None
+    """Whether the root wrote to the memo while a `review` was under way."""
     root_usage: Usage
     subagent_usage: Usage
     seconds: float
@@ -125,6 +128,25 @@ class Rollout(Stored, Outcome):
     seed: int
     parent: str | None = None
     policy: Policy
+    variant: str | None = None
+    """A hash of the arm's own settings, if they are not the run's."""
+    imported: bool = False
+    """Only its memo is known."""
+
+
+class Traits(Stored):
+    """What is worked out from a finished rollout's journal and memo, and kept so that filtering again is quick."""
+
+    memo_chars: int
+    delegating_turns: int
+    findings: int
+    """Sub-agent replies that hold a figure."""
+    carried: int
+    copied: float
+    named_files: int
+    phantom_files: int
+    sketch: tuple[int, ...]
+    """The least hashes of the runs of words that the root wrote."""
 
 
 class Verdict(Record):
@@ -132,6 +154,8 @@ class Verdict(Record):
     passed: bool | None
     """None means ungraded, which is not a fail."""
     reasoning: str
+    parts: int = 1
+    """Above 1, the memo was too long for the judge, and was judged in that many parts."""
 
 
 class Grade(Stored):
@@ -179,6 +203,18 @@ class DatasetCard(Stored):
     """The store of each source room, by its name."""
     reasons: dict[str, str]
     """`accepted`, or why not, by rollout id."""
+    round: int = 0
+    parent: str | None = None
+    """The folder below `adapters/` that sampled it."""
+    tokenizer: str | None = None
+    """A hash of the vocabulary. It is worked out only for merging."""
+    settings: dict[str, Any] = {}
+    """Those that it was sampled with."""
+    funnel: tuple[tuple[str, int, int], ...] = ()
+    """Each rule that rejects any, how many, and how many are left."""
+    sweep: tuple[dict[str, float], ...] = ()
+    merged: dict[str, int] = {}
+    """Rows from other runs, by run."""
 
 
 class AdapterCard(Stored):
@@ -194,6 +230,9 @@ class AdapterCard(Stored):
     dropped_rows: int = 0
     validation_rooms: tuple[str, ...] = ()
     """Those of `rooms` that were not trained on."""
+    round: int = 0
+    parent: str | None = None
+    """The folder below `adapters/` that its training began from."""
 
 
 class Probe(Stored):

@@ -10,15 +10,20 @@ from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
 from rootstill.core.locks import holding, is_held
-from rootstill.core.records import Grade, Rollout, Split, Stored, Trajectory
+from rootstill.core.records import AdapterCard, Grade, Rollout, Stored, Trajectory
 
-IMPLIED: dict[str, Any] = {"harness.max_seconds": None, "harness.max_handovers": 0}
+IMPLIED: dict[str, Any] = {
+    "harness.max_seconds": None,
+    "harness.max_handovers": 0,
+    "harness.kind": "rlm",
+    "harness.depth": 1,
+}
 """Settings that a run may leave out, and what it then has. Runs that are older than a key keep their hashes."""
 
 
 class Manifest(Stored):
     pinned: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    """By split: the settings that all of its rollouts share."""
+    """By split, or by the `variant` of an arm: the settings that all of its rollouts share."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,21 @@ class RunFolder:
         return self.path / "adapter"
 
     @property
+    def unfiltered(self) -> Path:
+        """A link to the control arm's folder in `adapters/`."""
+        return self.path / "unfiltered"
+
+    def lineage(self) -> list[tuple[Path, AdapterCard]]:
+        """The adapter of each round, up to the latest."""
+        found: list[tuple[Path, AdapterCard]] = []
+        name = self.adapter.resolve().name if self.adapter.exists() else None
+        while name:
+            folder = self.path / "adapters" / name if found else self.adapter.resolve()
+            found.insert(0, (folder, card := AdapterCard.load(folder / "card.json")))
+            name = card.parent
+        return found
+
+    @property
     def report(self) -> Path:
         return self.path / "report.json"
 
@@ -86,26 +106,29 @@ class RunFolder:
         draft.symlink_to(folder.relative_to(self.path))
         draft.replace(link)
 
-    def pinned(self, split: Split) -> dict[str, Any]:
-        return Manifest.load(self._manifest).pinned.get(split, {}) if self._manifest.exists() else {}
+    def _all_pinned(self) -> dict[str, dict[str, Any]]:
+        return Manifest.load(self._manifest).pinned if self._manifest.exists() else {}
+
+    def pinned(self, split: str) -> dict[str, Any]:
+        return self._all_pinned().get(split, {})
 
     def revision_of(self, role: RoleConfig) -> str | None:
         """The role's own, or else the commit that this run first used, so that a model's updates cannot slip in."""
         used = (
             settings.get(f"{name}.revision")
-            for settings in (self.pinned("train"), self.pinned("eval"))
+            for settings in self._all_pinned().values()
             for name in ("root", "subagent")
             if settings.get(f"{name}.model") == role.model
         )
         return role.revision or next(filter(None, used), None)
 
-    def pin(self, split: Split, settings: dict[str, Any]) -> None:
+    def pin(self, split: str, settings: dict[str, Any]) -> None:
         """Refuse settings other than those that the split's stored rollouts were sampled with."""
         manifest = Manifest.load(self._manifest)
         before = manifest.pinned.get(split, {})
         was, now = (IMPLIED | before if before else {}), IMPLIED | settings
         changed = [key for key in now if key in was and was[key] != now[key]]
-        if changed and any(rollout.status != "error" for rollout in self.rollouts(split)):
+        if changed and any(each.status != "error" and not each.variant for each in self.rollouts(split)):
             names = ", ".join(f"{key} (was {was[key]!r}, now {now[key]!r})" for key in changed)
             raise RootstillError(
                 f"{self.path} holds {split} rollouts sampled with other settings: {names}; "
@@ -116,7 +139,7 @@ class RunFolder:
     def rollout_dir(self, rollout_id: str) -> Path:
         return self.path / "rollouts" / rollout_id
 
-    def rollouts(self, split: Split | None = None) -> list[Rollout]:
+    def rollouts(self, split: str | None = None) -> list[Rollout]:
         found = [Rollout.load(path) for path in self.path.glob(f"rollouts/{split or ''}*/rollout.json")]
         return sorted(found, key=lambda rollout: (rollout.split != "train", rollout.arm, rollout.room, rollout.index))
 

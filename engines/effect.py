@@ -10,8 +10,8 @@ TOLERANCE = 0.3
 """Of the trainer's effect."""
 TOLERANCE_4_BIT = 0.6
 """Part of what such an adapter learns is to undo the 4-bit rounding, which the served base does not have."""
-MOST_NOISE = 0.05
-"""Rounding is forgiven as far as the two bases differ, up to this."""
+MOST_NOISE = 0.15
+"""Rounding, which can also flip a choice of experts, is forgiven as far as the two bases differ, up to this."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,11 @@ def compare_effect(probe: Probe, base: Sequence[float], tuned: Sequence[float]) 
     trained = _minus(probe.tuned, probe.base)[: len(found)]
     size, mismatch = _size(trained), _size(_minus(found, trained))
     noise = min(_size(_minus(base, probe.base)), MOST_NOISE)
-    close = mismatch <= (TOLERANCE_4_BIT if probe.quantised else TOLERANCE) * size + 2 * noise + 1e-4
+    tolerance = TOLERANCE_4_BIT if probe.quantised else TOLERANCE
+    close = mismatch <= tolerance * size + 2 * noise + 1e-4
+    if size > 1e-3:  # Noise averages out of the share of the trainer's effect that is found, but for a known bias.
+        share = sum(a * b for a, b in zip(found, trained, strict=True)) / len(found) / size**2
+        close &= abs(share - 1) <= tolerance + (noise / size) ** 2 + 3 * noise / size / math.sqrt(len(found))
     ignored = size > 1e-3 and _size(found) < size / 10
     return Effect(size, _size(found), mismatch, close and not ignored)
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
 from rootstill.engines.chat_format import ChatFormat
 
 
@@ -33,6 +34,13 @@ def resolve_revision(model: str, revision: str | None) -> str | None:
         return None
     with loading(model):
         return _model_file(model, revision, "config.json").parent.name
+
+
+def vocabulary_hash(model: str, revision: str | None) -> str:
+    from transformers import AutoTokenizer
+
+    with loading(model):
+        return digest(sorted(AutoTokenizer.from_pretrained(model, revision=revision).get_vocab().items()))
 
 
 def copy_small_files(model: str, revision: str | None, out: Path) -> None:

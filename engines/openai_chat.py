@@ -28,8 +28,8 @@ class OpenAIModel:
         self._replicas = replicas
         self._slots = asyncio.Semaphore(role.concurrency)
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
-        request = TurnRequest(seed, self.role.temperature, self.role.max_tokens, affinity)
+    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
+        request = TurnRequest(seed, self.role.temperature, self.role.max_tokens, affinity, schema=schema)
         return await self.chat([{"role": "user", "content": prompt}], request)
 
     async def chat(self, messages: Sequence[Message], turn: TurnRequest, tools: Sequence[Tool] = ()) -> Reply:
@@ -44,6 +44,9 @@ class OpenAIModel:
             "top_p": self.role.top_p,
             "seed": turn.seed,
         }
+        if turn.schema:
+            named = {"name": "reply", "strict": True, "schema": json.loads(turn.schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
         if tools:
             body["tools"] = list(tools)
         if self.role.thinking is not None:

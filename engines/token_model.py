@@ -20,13 +20,16 @@ class TokenModel:
         self._engine = engine
         self._slots = asyncio.Semaphore(role.concurrency)
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
+    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
         async with queued(self._slots):
             with stopwatch.current().paused():
                 ids = await asyncio.to_thread(
                     self.format.prompt, [{"role": "user", "content": prompt}], (), self.role.thinking
                 )
-            sample = await self._engine.generate(ids, self._decoding(ids, seed, affinity))
+            decoding = self._decoding(ids, seed, affinity)
+            if schema and not self.format.opens_reasoning(ids):  # A schema would leave no place to reason.
+                decoding = dataclasses.replace(decoding, schema=schema)
+            sample = await self._engine.generate(ids, decoding)
         return self.read(ids, sample)
 
     async def take_turn(self, prompt: Sequence[int], turn: TurnRequest) -> Sample:

@@ -33,6 +33,8 @@ class Decoding:
     """A root's turn, which a whole episode waits for."""
     affinity: int = 0
     """Requests that share a prefix have the same, and go to one replica."""
+    schema: str | None = None
+    """A JSON schema that a server holds the reply to. The embedded engine ignores it."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class TurnRequest:
     max_tokens: int
     affinity: int
     adapter: Adapter | None = None
+    schema: str | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,6 @@ class Reply:
 class ChatModel(Protocol):
     """A role's model, for one-message questions."""
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0) -> Reply:
+    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
         """Raises `PromptTooLong` or `EngineError`."""
         ...

@@ -148,6 +148,8 @@ class VllmEngine:
             "presence_penalty": 0.0,
             "frequency_penalty": 0.0,
         }
+        if decoding.schema:
+            body["structured_outputs"] = {"json": json.loads(decoding.schema)}
         if server in self._prioritising:
             body["priority"] = 0 if decoding.urgent else 1
         data = await server.post("completions", body)

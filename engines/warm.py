@@ -95,9 +95,9 @@ async def warm_urls(run_dir: Path, role: RoleConfig) -> list[str] | None:
 
 
 @contextlib.contextmanager
-def gpu_freed(config: Config) -> Iterator[None]:
+def gpu_freed(config: Config, home: Path | None = None) -> Iterator[None]:
     """Have `serve`, if it is running, keep its servers stopped for this block."""
-    place = _place(config.run_dir)
+    place = _place(home or config.run_dir)
     with holding(place / "training.lock", f"another process is training in {config.run_dir}"):
         if config.vllm.pause_for_training and is_held(place / "gpu.lock"):
             note("train: waiting for `serve` to free the GPU")

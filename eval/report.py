@@ -1,84 +1,108 @@
-"""Each arm's metrics, and its gains over `base`."""
+"""Each arm's metrics, and the paired differences between arms."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rootstill.core.records import Grade, Rollout
-from rootstill.eval.statistics import Estimate, Floats, estimate, mean, pearson
-from rootstill.sampling.plan import Arm
+from rootstill.core.errors import RootstillError
+from rootstill.eval.labels import METRICS, spelled
+from rootstill.eval.measures import Observed
+from rootstill.eval.statistics import Estimate, Floats, estimate, mean, pearson, spearman
 
 FORMAT = 1
-Values = dict[tuple[str, int], float]
-"""A measure of each rollout that has it, by room and index."""
+_CORRELATIONS = {"delegation_size_r": pearson, "delegation_size_rho": spearman}
 
 
-def build_report(
-    arms: Sequence[Arm], rollouts: Sequence[Rollout], grades: Mapping[str, Grade], family: Mapping[str, str]
-) -> dict[str, Any]:
-    """Every room weighs the same. A gain uses only the rooms and seeds that both arms have.
-
-    Tasks that share documents have one `family`, by room name, and count as one room.
-    """
-    by_arm = {arm.name: [rollout for rollout in rollouts if arm.made(rollout)] for arm in arms}
-    measures: dict[str, Callable[[Rollout], float | None]] = {
-        "score": lambda rollout: grades[rollout.id].score if rollout.id in grades else None,
-        "coverage": lambda rollout: rollout.coverage,
-        "doc_coverage": lambda rollout: rollout.doc_coverage,
-        "subagent_calls": lambda rollout: rollout.subagent_calls,
-    }
-    values = {
-        arm: {name: _values(found, measure) for name, measure in measures.items()} for arm, found in by_arm.items()
-    }
-    sizes = {rollout.room: rollout.room_tokens for rollout in rollouts}
+def build_report(arms: Sequence[str], observed: Sequence[Observed], family: Mapping[str, str]) -> dict[str, Any]:
+    """Every room weighs the same. Tasks that share documents have one `family`, by room name, and count as one room."""
+    if len(judges := {each.grade.judge for each in observed if each.grade}) > 1:
+        raise RootstillError(f"these arms were graded by different judges ({', '.join(sorted(judges))}); run `eval`")
+    by_arm = {arm: [each for each in observed if each.rollout.arm == arm] for arm in arms}
+    names = [*METRICS, *sorted({name for each in observed for name in each.values} - METRICS.keys())]
 
     def metrics(*compared: str) -> dict[str, Estimate]:
-        """Of one arm, or of the first less the second."""
+        return {name: _estimate([by_arm[arm] for arm in compared], name, family) for name in names}
 
-        def difference(results: list[Floats]) -> Floats:
-            return np.asarray(results[0] - sum(results[1:]))
-
-        found = {}
-        for name in measures:
-            _, *columns = _by_room([values[arm][name] for arm in compared], sizes, family)
-            found[name] = estimate(lambda *each: difference([mean(column) for column in each]), *columns)
-        found["delegation_size_r"] = estimate(
-            lambda size, *each: difference([pearson(size, calls) for calls in each]),
-            *_by_room([values[arm]["subagent_calls"] for arm in compared], sizes, family),
-        )
-        return found
-
-    return {
+    others = [arm for arm in arms if arm not in ("base", "distilled")]
+    report = {
         "format": FORMAT,
-        "judge": next((grade.judge for grade in grades.values()), None),
-        "arms": {arm: metrics(arm) for arm in by_arm},
-        "gains": {arm: metrics(arm, "base") for arm in by_arm if arm != "base"},
-        "counts": {
-            arm: {
-                "rooms": len({family[rollout.room] for rollout in found}),
-                "rollouts": len(found),
-                "errors": len(found) - len(values[arm]["coverage"]),
-                "ungraded": len(values[arm]["coverage"]) - len(values[arm]["score"]),
-            }
-            for arm, found in by_arm.items()
-        },
+        "judge": min(judges, default=None),
+        "arms": {arm: metrics(arm) for arm in arms},
+        "gains": {arm: metrics(arm, "base") for arm in arms if arm != "base"},
+        "distilled_over": {arm: metrics("distilled", arm) for arm in others if "distilled" in arms},
+        "counts": {arm: _counts(found, family) for arm, found in by_arm.items()},
+    }
+    return report | {"verdict": list(_verdict(report))}
+
+
+def differences(report: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Estimate]]]:
+    """The first arm, the second, and the first less the second. Those of `distilled` come first."""
+    found = [(arm, "base", each) for arm, each in report["gains"].items()]
+    found += [("distilled", arm, each) for arm, each in report["distilled_over"].items()]
+    return iter(sorted(found, key=lambda each: each[0] != "distilled"))
+
+
+def _estimate(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> Estimate:
+    """Of one arm, or of the first less the second."""
+    sizes, *columns = _by_room(arms, "subagent_calls" if name in _CORRELATIONS else name, family)
+
+    def statistic(sizes: Floats, *columns: Floats) -> Floats:
+        first, *rest = (_CORRELATIONS[name](sizes, each) if name in _CORRELATIONS else mean(each) for each in columns)
+        return np.asarray(first - sum(rest))
+
+    return estimate(statistic, sizes, *columns)
+
+
+def _by_room(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> list[Floats]:
+    """The rooms' sizes, then each arm's mean per room, over the rooms and seeds that every arm has.
+
+    Imported memos have no seeds, and are paired by room alone.
+    """
+    seeded = not any(each.rollout.imported for arm in arms for each in arm)
+    values: list[dict[tuple[str, int], list[float]]] = [defaultdict(list) for _ in arms]
+    sizes = {}
+    for found, arm in zip(values, arms, strict=True):
+        for each in (each for each in arm if name in each.values):
+            found[each.rollout.room, each.rollout.index * seeded].append(each.values[name])
+            sizes[each.rollout.room] = each.rollout.room_tokens
+    shared = defaultdict(list)
+    for key in sorted(set(values[0]).intersection(*values[1:])):
+        shared[family[key[0]]].append(key)
+    rows = [
+        np.mean([[sizes[key[0]], *(sum(found[key]) / len(found[key]) for found in values)] for key in keys], axis=0)
+        for keys in shared.values()
+    ]
+    return list(np.array(rows, dtype=float).reshape(-1, 1 + len(arms)).T)
+
+
+def _counts(found: Sequence[Observed], family: Mapping[str, str]) -> dict[str, int]:
+    errors, grades = sum(each.rollout.status == "error" for each in found), [each.grade for each in found if each.grade]
+    return {
+        "rooms": len({family[each.rollout.room] for each in found}),
+        "rollouts": len(found),
+        "errors": errors,
+        "ungraded": sum("score" not in each.values for each in found) - errors,
+        "ungraded_criteria": sum(verdict.passed is None for grade in grades for verdict in grade.verdicts),
+        "judged_in_parts": sum(any(verdict.parts > 1 for verdict in grade.verdicts) for grade in grades),
     }
 
 
-def _values(rollouts: Sequence[Rollout], measure: Callable[[Rollout], float | None]) -> Values:
-    played = (rollout for rollout in rollouts if rollout.status != "error")
-    return {(each.room, each.index): value for each in played if (value := measure(each)) is not None}
-
-
-def _by_room(arms: list[Values], sizes: Mapping[str, int], family: Mapping[str, str]) -> list[Floats]:
-    """The rooms' sizes, then each arm's mean per room over the rollouts that every arm has."""
-    shared = defaultdict(list)
-    for key in sorted(set(arms[0]).intersection(*arms[1:])):
-        shared[family[key[0]]].append(key)
-    means = [[np.mean([arm[key] for key in keys]) for keys in shared.values()] for arm in arms]
-    return [
-        np.array(column, dtype=float)
-        for column in ([np.mean([sizes[room] for room, _ in keys]) for keys in shared.values()], *means)
-    ]
+def _verdict(report: dict[str, Any]) -> Iterator[str]:
+    for first, second, metrics in differences(report):
+        gain, points = metrics["score"], " ".join(filter(None, spelled(metrics["score"], "score", signed=True)))
+        if gain["low"] is None or gain["high"] is None:
+            yield f"{first} against {second}: too few scored rooms to say ({points} points)."
+        elif gain["low"] > 0 or gain["high"] < 0:
+            yield f"{first} {'beats' if gain['low'] > 0 else 'is worse than'} {second}: {points} points."
+        else:
+            yield f"{first} cannot be told apart from {second}: {points} points."
+    if not report["gains"]:
+        yield f"base is the only arm. It scores {' '.join(spelled(report['arms']['base']['score'], 'score'))} points."
+    for arm, counts in report["counts"].items():
+        if counts["errors"] or counts["ungraded"]:
+            text = "{}: of {rollouts} rollouts, {errors} errors and {ungraded} with no score are left out"
+            yield f"{text} ({{ungraded_criteria}} criteria are ungraded).".format(arm, **counts)
+        if counts["judged_in_parts"]:
+            yield f"{arm}: {counts['judged_in_parts']} memos were too long for the judge, and were judged in parts."

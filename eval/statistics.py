@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
+from scipy import special, stats
 
 RESAMPLES = 10_000
 Floats = NDArray[np.float64]
@@ -22,6 +22,10 @@ def pearson(x: Floats, y: Floats) -> Floats:
     x, y = x - x.mean(axis=-1, keepdims=True), y - y.mean(axis=-1, keepdims=True)
     scale = np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1))
     return np.asarray(np.clip((x * y).sum(axis=-1) / np.where(varies, scale, np.nan), -1, 1))
+
+
+def spearman(x: Floats, y: Floats) -> Floats:
+    return pearson(stats.rankdata(x, axis=-1), stats.rankdata(y, axis=-1))
 
 
 def estimate(statistic: Callable[..., Floats], *columns: Floats) -> Estimate:

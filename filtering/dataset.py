@@ -6,49 +6,85 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rootstill.core.messages import for_template
 from rootstill.core.records import Trajectory
 
-SCHEMA = pa.schema(
-    {
-        "rollout": pa.string(),
-        "room": pa.string(),
-        "segment": pa.int32(),
-        "input_ids": pa.list_(pa.int32()),
-        "loss_mask": pa.list_(pa.bool_()),
-        "logprobs": pa.list_(pa.float32()),
-    },
-    metadata={"rootstill.format": "1"},
-)
+_TOKENS = {
+    "rollout": pa.string(),
+    "room": pa.string(),
+    "segment": pa.int32(),
+    "input_ids": pa.list_(pa.int32()),
+    "loss_mask": pa.list_(pa.bool_()),
+    "logprobs": pa.list_(pa.float32()),
+}
+# As JSON, since a struct would give every message and tool the keys of all others, filled with nulls.
+_TEXT = {"messages": pa.list_(pa.json_()), "tools": pa.list_(pa.json_())}
+SCHEMA = pa.schema(_TOKENS | {"labels": pa.list_(pa.int32())} | _TEXT, metadata={"rootstill.format": "1"})
 ROWS_PER_GROUP = 64
+Row = dict[str, Any]
 
 
-def rows_of(trajectory: Trajectory) -> Iterator[dict[str, Any]]:
+def rows_of(trajectory: Trajectory, failed_turns: bool = True) -> Iterator[Row]:
     """`logprobs` has one value per true in `loss_mask`. A row ends at its last trained token."""
+    starts = [*trajectory.message_starts, len(trajectory.messages)]
     for number, ids in enumerate(trajectory.segments):
-        if not (turns := [turn for turn in trajectory.turns if turn.segment == number and turn.trained]):
+        every = [turn for turn in trajectory.turns if turn.segment == number]
+        if not (turns := [turn for turn in every if turn.trained and (failed_turns or not turn.code_failed)]):
             continue
         mask = [False] * turns[-1].end
         for turn in turns:
             mask[turn.start : turn.end] = [True] * (turn.end - turn.start)
-        logprobs = [value for turn in turns for value in turn.logprobs]
-        yield {"segment": number, "input_ids": ids[: len(mask)], "loss_mask": mask, "logprobs": logprobs}
+        messages = trajectory.messages[starts[number] : starts[number + 1]]
+        spoken = [place for place, message in enumerate(messages) if message["role"] == "assistant"]
+        end = spoken[every.index(turns[-1]) - len(every)] + 1 if spoken else 0
+        yield {
+            "segment": number,
+            "input_ids": ids[: len(mask)],
+            "loss_mask": mask,
+            "logprobs": [value for turn in turns for value in turn.logprobs],
+            "messages": [json.dumps(for_template(message)) for message in messages[:end]],
+            "tools": [json.dumps(tool) for tool in trajectory.tools],
+        }
 
 
-def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> tuple[str, int, int]:
-    """Returns a hash of the content, the number of rows, and the number of trained tokens."""
+def read_rows(path: Path) -> Iterator[Row]:
+    with pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(ROWS_PER_GROUP):
+            yield from ({"messages": [], "tools": []} | row for row in batch.to_pylist())
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> tuple[str, int, int]:
+    """Returns a hash of the tokens, the number of rows, and the number of trained tokens."""
     content, count, trained = hashlib.sha256(), 0, 0
-    group: list[dict[str, Any]] = []
+    group: list[Row] = []
     with pq.ParquetWriter(path, SCHEMA) as writer:
         for count, row in enumerate(rows, 1):
-            content.update(json.dumps(row).encode())
+            content.update(_as_hashed(row))
             trained += len(row["logprobs"])
-            group.append(row)
+            group.append(row | {"labels": np.where(row["loss_mask"], row["input_ids"], -100).astype(np.int32)})
             if count % ROWS_PER_GROUP == 0:
-                writer.write_table(pa.Table.from_pylist(group, SCHEMA))
+                writer.write_table(_table(group))
                 group.clear()
         if group:
-            writer.write_table(pa.Table.from_pylist(group, SCHEMA))
+            writer.write_table(_table(group))
     return content.hexdigest()[:24], count, trained
+
+
+def _as_hashed(row: Row) -> bytes:
+    """The bytes of `json.dumps` of the token columns. orjson is far quicker for the two long lists."""
+
+    def encoded(key: str) -> bytes:
+        long = key in ("input_ids", "loss_mask")
+        return orjson.dumps(row[key]).replace(b",", b", ") if long else json.dumps(row[key]).encode()
+
+    return b"{%s}" % b", ".join(b'"%s": %s' % (key.encode(), encoded(key)) for key in _TOKENS)
+
+
+def _table(rows: list[Row]) -> Any:
+    plain = pa.schema({each.name: pa.list_(pa.string()) if each.name in _TEXT else each.type for each in SCHEMA})
+    return pa.Table.from_pylist(rows, plain).cast(SCHEMA)

@@ -1,16 +1,28 @@
 """Which rollouts are accepted, and why the others are not."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
 
-from rootstill.core.config import FilterConfig
-from rootstill.core.records import Grade, Rollout
+from rootstill.core.config import Collapse, FilterConfig
+from rootstill.core.records import Grade, Rollout, Traits
+from rootstill.core.run_folder import RunFolder
+from rootstill.filtering.caps import capped
+from rootstill.filtering.collapses import collapses
+from rootstill.filtering.traits import likeness, traits_of
 
 ACCEPTED = "accepted"
 UNGRADED = "ungraded"
 UNJUDGED = "not_judged_yet"
+RULES = (
+    *("room_changed", "error", "out_of_turns", "out_of_context", "out_of_budget", "timed_out", "low_coverage"),
+    *get_args(Collapse),
+    *("low_score", UNGRADED, "no_token_ids", "near_duplicate", "over_quota", "below_quantile", "not_in_top_k"),
+    *("over_room_cap", "size_band_full", "nothing_to_train", "not_picked"),
+)
+"""Every reason, in the order in which they apply."""
 
 
 @dataclass(frozen=True)
@@ -18,10 +30,27 @@ class Candidate:
     rollout: Rollout
     grade: Grade | None
     has_tokens: bool = True
+    traits: Traits | None = None
 
     @property
     def score(self) -> float | None:
         return self.grade.score if self.grade else None
+
+
+def candidates_of(
+    run: RunFolder,
+    rollouts: Sequence[Rollout],
+    grades: Mapping[str, Grade],
+    config: FilterConfig,
+    has_tokens: bool = True,
+) -> list[Candidate]:
+    """Traits are worked out only where a rule will look at them."""
+    found = [Candidate(each, grades.get(each.id), has_tokens) for each in rollouts]
+    wanted = config.reject or config.near_duplicates
+    return [
+        replace(each, traits=traits_of(run, each.rollout)) if wanted and not free_check(each, config) else each
+        for each in found
+    ]
 
 
 def decide(candidates: Sequence[Candidate], config: FilterConfig, quota: int | None = None) -> dict[str, str]:
@@ -29,31 +58,34 @@ def decide(candidates: Sequence[Candidate], config: FilterConfig, quota: int | N
 
     A quota and ties go to the lower index, never to the quicker run.
     """
-    reasons: dict[str, str] = {}
-    passed: Counter[str] = Counter()
+    reasons = dict.fromkeys((each.rollout.id for each in candidates), ACCEPTED)
+    passed: dict[str, list[Candidate]] = defaultdict(list)
     for candidate in sorted(candidates, key=lambda each: each.rollout.index):
-        rollout = candidate.rollout
-        reason = free_check(rollout, config) or _judged(candidate, config)
-        if quota and passed[rollout.room] >= quota and reason in (ACCEPTED, UNJUDGED):
+        reason, earlier = free_check(candidate, config) or _judged(candidate, config), passed[candidate.rollout.room]
+        if reason == ACCEPTED and _repeats(candidate, earlier, config):
+            reason = "near_duplicate"
+        if quota and len(earlier) >= quota and reason in (ACCEPTED, UNJUDGED):
             reason = "over_quota"
-        passed[rollout.room] += reason == ACCEPTED
-        reasons[rollout.id] = reason
-    kept: Counter[str] = Counter()
-    for candidate in sorted(
-        candidates, key=lambda each: (-(each.score or 0), -each.rollout.coverage, each.rollout.index)
-    ):
-        if reasons[candidate.rollout.id] == ACCEPTED:
-            kept[candidate.rollout.room] += 1
-            if config.top_k and kept[candidate.rollout.room] > config.top_k:
-                reasons[candidate.rollout.id] = "not_in_top_k"
-    return {each.rollout.id: reasons[each.rollout.id] for each in candidates}
+        earlier += [candidate] * (reason == ACCEPTED)
+        reasons[candidate.rollout.id] = reason
+    scored = [(each.rollout, each.score or 0) for some in passed.values() for each in some]
+    return reasons | capped(scored, {each.rollout.room: each.rollout.room_tokens for each in candidates}, config)
 
 
-def free_check(rollout: Rollout, config: FilterConfig) -> str | None:
+def free_check(candidate: Candidate, config: FilterConfig) -> str | None:
     """The first rule that it fails, of those that need no judge."""
-    if rollout.status != "finished":
+    if (rollout := candidate.rollout).status != "finished":
         return rollout.status
-    return "low_coverage" if rollout.coverage < config.min_coverage else None
+    if rollout.coverage < config.min_coverage:
+        return "low_coverage"
+    found = collapses(rollout, candidate.traits, config.collapse) if candidate.traits else {}
+    return next((name for name, happened in found.items() if happened and name in config.reject), None)
+
+
+def _repeats(candidate: Candidate, earlier: Sequence[Candidate], config: FilterConfig) -> bool:
+    if not (config.near_duplicates and (own := candidate.traits)):
+        return False
+    return any(each.traits and likeness(own, each.traits) >= config.near_duplicates for each in earlier)
 
 
 def _judged(candidate: Candidate, config: FilterConfig) -> str:
@@ -83,7 +115,9 @@ def advice(candidates: Sequence[Candidate], config: FilterConfig) -> str:
 
     coverage, score = max((lowered(*pair) for pair in graded), key=sum)
     count = sum(pair[0] >= coverage and pair[1] >= score for pair in graded)
-    thresholds = f"filter.min_coverage={coverage:g} filter.min_score={score:g} would pass {count}"
+    thresholds = f"filter.min_coverage={coverage:g} filter.min_score={score:g} would pass {count}" + (
+        ", before filter.reject" * bool(config.reject)
+    )
     if not any(each.has_tokens for each in finished):
         return f"{thresholds}, but the openai engine yields no token ids: sample with root.engine=vllm or transformers"
     return thresholds

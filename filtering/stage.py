@@ -1,16 +1,23 @@
 """From graded rollouts to the run's dataset."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from rootstill.core.config import FilterConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.files import workspace
-from rootstill.core.progress import note
+from rootstill.core.files import workspace, write_text
+from rootstill.core.hashing import digest
+from rootstill.core.progress import columns, note
 from rootstill.core.records import DatasetCard, Grade, Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.dataset import rows_of, write_rows
-from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, advice, decide
+from rootstill.filtering.caps import bands
+from rootstill.filtering.card import card_text
+from rootstill.filtering.dataset import Row, rows_of, write_rows
+from rootstill.filtering.funnel import funnel, funnel_table, sweep, sweep_table
+from rootstill.filtering.merging import Merger
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, advice, candidates_of, decide
 
 
 def build_dataset(
@@ -19,43 +26,94 @@ def build_dataset(
     rollouts: Sequence[Rollout],
     grades: Mapping[str, Grade],
     quota: int | None = None,
+    parent: str | None = None,
 ) -> None:
-    """`rollouts` are those of today's training rooms, and `grades` those of today's judge."""
-    has_tokens = run.pinned("train")["root.engine"] != "openai"
-    candidates = [Candidate(each, grades.get(each.id), has_tokens) for each in rollouts]
-    reasons = {rollout.id: "room_changed" for rollout in run.rollouts("train")} | decide(candidates, config, quota)
+    """`rollouts` are one round's, of today's training rooms, and `grades` those of today's judge."""
+    candidates = candidates_of(run, rollouts, grades, config, run.pinned("train")["root.engine"] != "openai")
+    reasons, first = decide(candidates, config, quota), rollouts[0]
+    for file in run.path.glob(f"rollouts/train-{first.arm}-*/rollout.json"):
+        if file.parent.name not in reasons and Rollout.load(file).policy.adapter == first.policy.adapter:
+            reasons[file.parent.name] = "room_changed"
     if waiting := list(reasons.values()).count(UNJUDGED):
         raise RootstillError(
             f"{waiting} rollouts that this filter may accept have no score from this judge and rubric; "
             "run `grade` first, with the same settings"
         )
-    counts = ", ".join(f"{count} {reason}" for reason, count in Counter(reasons.values()).most_common())
     if not (accepted := [rollout for rollout in rollouts if reasons[rollout.id] == ACCEPTED]):
         raise RootstillError(
-            f"the filter kept none of {len(reasons)} rollouts ({counts}); {advice(candidates, config)}"
+            f"the filter kept none of {len(reasons)} rollouts ({_counts(reasons)}); {advice(candidates, config)}"
         )
+    facts = {"judge": grades[accepted[0].id].judge, "quota": quota, "parent": parent}
+    folder, card = _write(run, accepted, reasons, config, facts | {"sweep": tuple(sweep(candidates, config))})
+    run.point(run.dataset, folder)
+    note(f"{columns(funnel_table(card))}\n\n{columns(sweep_table(card))}\n")
+    sizes, used = {each.room: each.room_tokens for each in rollouts}, set(card.rooms.values())
+    if len(sizes) > 2 and not used.intersection(largest := bands(sizes, max(3, config.size_bands))[-1]):
+        note(f"filter: nothing is kept of the {len(largest)} largest rooms, so the root will not learn to scale")
+    for name, count in card.merged.items():
+        note(f"filter: {count} rows are added from {name}")
+    rooms = f"{len(used & sizes.keys())} of {len(sizes)} rooms"
+    note(f"filter: {_counts(card.reasons)}; {card.trained_tokens:,} trained tokens from {rooms} in {run.dataset}")
 
-    rows = (
-        {"rollout": each.id, "room": each.room, **row} for each in accepted for row in rows_of(run.trajectory(each.id))
-    )
+
+def build_control(config: FilterConfig, run: RunFolder, rollouts: Sequence[Rollout], count: int, seed: int) -> Path:
+    """A dataset of `count` of `rollouts`, picked at random from those that have anything to train on."""
+    reasons: dict[str, str] = {}
+    picked: list[Rollout] = []
+    for rollout in sorted(rollouts, key=lambda each: digest(seed, each.id)):
+        if rollout.status == "error":
+            reasons[rollout.id] = "error"
+        elif len(picked) == count:
+            reasons[rollout.id] = "not_picked"
+        elif any(rows_of(run.trajectory(rollout.id), config.train_failed_turns)):
+            reasons[rollout.id] = ACCEPTED
+            picked.append(rollout)
+        else:
+            reasons[rollout.id] = "nothing_to_train"
+    if len(picked) < count:
+        note(f"filter: the control has only {len(picked)} of the base root's runs to match {count} accepted ones")
+    plain = FilterConfig(min_coverage=0, min_score=0, train_failed_turns=config.train_failed_turns)
+    return _write(run, picked, reasons, plain, {"judge": "none"})[0]
+
+
+def _counts(reasons: Mapping[str, str]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in Counter(reasons.values()).most_common())
+
+
+def _write(
+    run: RunFolder, accepted: Sequence[Rollout], reasons: dict[str, str], config: FilterConfig, facts: dict[str, Any]
+) -> tuple[Path, DatasetCard]:
+    def rows() -> Iterator[Row]:
+        for each in accepted:
+            found = list(rows_of(run.trajectory(each.id), config.train_failed_turns))
+            reasons[each.id] = ACCEPTED if found else "nothing_to_train"
+            yield from ({"rollout": each.id, "room": each.room, **row} for row in found)
+
+    merger = Merger(run, accepted[0].policy, config.merge)
     with workspace(run.path) as draft:
-        content, count, trained = write_rows(draft / "train.parquet", rows)
+        content, count, trained = write_rows(draft / "train.parquet", merger.after(rows()))
+        if not (kept := [each for each in accepted if reasons[each.id] == ACCEPTED]):
+            raise RootstillError("every turn of the accepted rollouts failed; set filter.train_failed_turns=true")
         folder = run.path / "datasets" / content
         folder.mkdir(parents=True, exist_ok=True)
         (draft / "train.parquet").replace(folder / "train.parquet")
     card = DatasetCard(
         digest=content,
-        policy=accepted[0].policy,
-        judge=grades[accepted[0].id].judge,
-        filter=config.model_dump(),
-        quota=quota,
+        policy=kept[0].policy,
+        round=kept[0].round,
+        filter=config.model_dump(mode="json"),
+        settings=run.pinned("train"),
         rows=count,
         trained_tokens=trained,
-        rooms={rollout.room_digest: rollout.room for rollout in accepted},
-        stores={rollout.room: rollout.store for rollout in accepted if rollout.store},
+        rooms=merger.rooms | {rollout.room_digest: rollout.room for rollout in kept},
+        stores=merger.stores | {rollout.room: rollout.store for rollout in kept if rollout.store},
         reasons=reasons,
+        funnel=tuple(funnel(reasons)),
+        tokenizer=merger.tokenizer,
+        merged=merger.counts,
+        **facts,
     )
-    card.save(folder / "card.json")
-    run.point(run.dataset, folder)
-    rooms = len({rollout.room for rollout in rollouts})
-    note(f"filter: {counts}; {trained:,} trained tokens from {len(card.rooms)} of {rooms} rooms in {run.dataset}")
+    if card.sweep or not (folder / "card.json").exists():  # A control that picks the accepted runs leaves their card.
+        card.save(folder / "card.json")
+        write_text(folder / "README.md", card_text(card))
+    return folder, card

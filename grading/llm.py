@@ -1,13 +1,17 @@
-"""The LLM judge: one call per criterion, as in LAB. It sees the memo and the criterion, never the documents."""
+"""The LLM judge: by default one call per criterion, as in LAB. It sees the memo and criteria, never the documents."""
 
+import contextlib
 import json
-import re
+from collections.abc import Sequence
+from typing import Any
 
-from rootstill.core.errors import PromptTooLong
-from rootstill.core.files import whole_characters
+from rootstill.core.config import JudgeConfig
+from rootstill.core.errors import PromptTooLong, RequestRefused
 from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.progress import note
 from rootstill.core.records import Verdict
-from rootstill.engines.types import ChatModel
+from rootstill.engines.types import ChatModel, Reply
+from rootstill.grading.verdicts import parse_several, parse_verdict
 from rootstill.rooms.task import Criterion
 
 ATTEMPTS = 3
@@ -26,48 +30,82 @@ Criterion: {criterion}
 Does the memo meet this one criterion? Answer with a JSON object and nothing else: \
 {{"reasoning": "one or two sentences", "verdict": "pass" or "fail"}}"""
 REMINDER = '\n\nAttempt {attempt}: keep it short, and end with the field "verdict", set to "pass" or "fail".'
+SEVERAL = (
+    PROMPT.partition("Criterion: ")[0]
+    + """{criteria}
 
-_STATED = re.compile(
-    r"""\bverdict\b[\s*_"']*(?::|=|is\b)[\s*_"'`]*(pass|fail)(?:e[sd]|s)?\b(?!["']?\s*(?:or\b|[/|]))""", re.I
+Judge each criterion on its own. Answer with a JSON object and nothing else: \
+{{"verdicts": [{{"number": 1, "reasoning": "one sentence", "verdict": "pass" or "fail"}}, ...]}}"""
 )
+SHORTEST_PART = 2000
 
 
-async def judge_criterion(model: ChatModel, title: str, memo: str, criterion: Criterion) -> Verdict:
-    if not memo.strip():
-        return Verdict(criterion=criterion.id, passed=False, reasoning="The memo is empty.")
-    fence = f"MEMO-{digest(memo)[:12]}"  # A memo cannot hold its own hash, so it cannot close the quotation.
-    prompt = PROMPT.format(
-        title=title, fence=fence, memo=memo, criterion=criterion.title, standard=criterion.match_criteria
-    )
-    for attempt in range(ATTEMPTS):
-        try:
-            # At temperature 0 only another prompt gives another answer.
-            reminder = REMINDER.format(attempt=attempt + 1) if attempt else ""
-            reply = await model.ask(prompt + reminder, seed=attempt, affinity=derive_seed(fence))
-        except PromptTooLong as error:
-            reason = f"The memo is too long for the judge ({error}); raise judge.context_tokens."
-            return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
-        if parsed := parse_verdict(reply.text, complete=reply.stop == "stop"):
-            return Verdict(criterion=criterion.id, passed=parsed[0], reasoning=parsed[1])
-    return Verdict(
-        criterion=criterion.id, passed=None, reasoning=f"No verdict in the judge's reply {reply.text[:200]!r}."
-    )
+def _object(**fields: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def parse_verdict(text: str, complete: bool = True) -> tuple[bool, str] | None:
-    """`(passed, reasoning)` from the last JSON verdict; or else, in a complete reply, from an unambiguous statement."""
-    decoder, found, read_to = json.JSONDecoder(strict=False), None, 0
-    for start in re.finditer(r'\{\s*"', text):
-        if start.start() < read_to:
-            continue
-        try:
-            value, read_to = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            continue
-        fields = {key.lower(): item for key, item in value.items()}
-        if (verdict := str(fields.get("verdict")).strip().lower()) in ("pass", "fail"):
-            found = verdict == "pass", whole_characters(str(fields.get("reasoning", "")))
-    if found or not complete:
-        return found
-    stated = {word.lower() for word in _STATED.findall(text)} or {text.strip(" \n.*").lower()}
-    return (stated == {"pass"}, text.strip()) if stated in ({"pass"}, {"fail"}) else None
+_VERDICT = {"reasoning": {"type": "string"}, "verdict": {"type": "string", "enum": ["pass", "fail"]}}
+_ONE = json.dumps(_object(**_VERDICT))
+_MANY = json.dumps(_object(verdicts={"type": "array", "items": _object(number={"type": "integer"}, **_VERDICT)}))
+
+
+class LlmJudge:
+    def __init__(self, model: ChatModel, config: JudgeConfig) -> None:
+        self._model, self._in_parts, self._structured = model, config.long_memo == "parts", config.structured
+
+    async def judge(self, title: str, memo: str, criteria: Sequence[Criterion]) -> list[Verdict]:
+        """In one call. Any criterion that it leaves open is then asked about alone."""
+        if not memo.strip():
+            return [Verdict(criterion=each.id, passed=False, reasoning="The memo is empty.") for each in criteria]
+        found = {}
+        if len(criteria) > 1:
+            listed = (f"Criterion {n}: {each.title}\n{each.match_criteria}" for n, each in enumerate(criteria, 1))
+            with contextlib.suppress(PromptTooLong):
+                prompt = SEVERAL.format(title=title, fence=_fence(memo), memo=memo, criteria="\n\n".join(listed))
+                found = parse_several((await self._ask(prompt, 0, memo, _MANY)).text)
+        return [
+            Verdict(criterion=each.id, passed=given[0], reasoning=given[1])
+            if (given := found.get(str(number)))
+            else await self._one(title, memo, each)
+            for number, each in enumerate(criteria, 1)
+        ]
+
+    async def _one(self, title: str, memo: str, criterion: Criterion) -> Verdict:
+        fields = {"criterion": criterion.title, "standard": criterion.match_criteria}
+        prompt = PROMPT.format(title=title, fence=_fence(memo), memo=memo, **fields)
+        for attempt in range(ATTEMPTS):
+            try:
+                # At temperature 0 only another prompt gives another answer.
+                reminder = REMINDER.format(attempt=attempt + 1) if attempt else ""
+                reply = await self._ask(prompt + reminder, attempt, memo, _ONE)
+            except PromptTooLong as error:
+                if self._in_parts and len(memo) > SHORTEST_PART:
+                    return await self._by_halves(title, memo, criterion)
+                reason = f"The memo is too long for the judge ({error}); raise judge.context_tokens, or set long_memo."
+                return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
+            if parsed := parse_verdict(reply.text, complete=reply.stop == "stop"):
+                return Verdict(criterion=criterion.id, passed=parsed[0], reasoning=parsed[1])
+        reason = f"No verdict in the judge's reply {reply.text[:200]!r}."
+        return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
+
+    async def _by_halves(self, title: str, memo: str, criterion: Criterion) -> Verdict:
+        """They overlap by a tenth of the memo, so that a finding in the middle is whole in one."""
+        size = len(memo) * 11 // 20
+        halves = [await self._one(title, half, criterion) for half in (memo[:size], memo[-size:])]
+        best = min(halves, key=lambda each: (True, None, False).index(each.passed))
+        return best.model_copy(update={"parts": sum(each.parts for each in halves)})
+
+    async def _ask(self, prompt: str, seed: int, memo: str, schema: str) -> Reply:
+        affinity, tried = derive_seed(_fence(memo)), self._structured
+        if tried:
+            with contextlib.suppress(RequestRefused):
+                return await self._model.ask(prompt, seed, affinity, schema)
+        reply = await self._model.ask(prompt, seed, affinity)
+        if tried and self._structured:
+            self._structured = False
+            note("grade: the judge's server refuses structured output, so verdicts are read from its text")
+        return reply
+
+
+def _fence(memo: str) -> str:
+    return f"MEMO-{digest(memo)[:12]}"  # A memo cannot hold its own hash, so it cannot close the quotation.

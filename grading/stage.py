@@ -13,6 +13,7 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.types import ChatModel
 from rootstill.grading import llm, rules
+from rootstill.grading.llm import LlmJudge
 from rootstill.rooms.room import Room
 from rootstill.rooms.task import Criterion
 
@@ -24,7 +25,8 @@ def judge_name(judge: JudgeConfig) -> str:
 def _judge_key(judge: JudgeConfig) -> str:
     if judge.kind == "rules":
         return digest("rules", rules.VERSION)
-    return digest(llm.PROMPT, judge.model, judge.revision, judge.temperature, judge.top_p, judge.thinking)
+    several = (llm.SEVERAL, judge.criteria_per_call) if judge.criteria_per_call > 1 else ()
+    return digest(llm.PROMPT, judge.model, judge.revision, judge.temperature, judge.top_p, judge.thinking, *several)
 
 
 def grade_key(judge: JudgeConfig, room: Room) -> str:
@@ -43,7 +45,8 @@ def current_grades(run: RunFolder, judge: JudgeConfig, graded: Sequence[tuple[Ro
 class Judge:
     def __init__(self, run: RunFolder, config: JudgeConfig, model: ChatModel | None) -> None:
         """`model` is None for the rules judge."""
-        self._run, self._config, self._model = run, config, model
+        self._run, self._config, self._model = run, config, LlmJudge(model, config) if model else None
+        self._turns: dict[str, asyncio.Lock] = {}
 
     async def grade(self, rollout: Rollout, room: Room, floor: float = 0.0) -> Grade:
         """An LLM judge stops once the score cannot reach `floor`."""
@@ -66,30 +69,35 @@ class Judge:
         self._run.save_grade(rollout.id, grade)
         return grade
 
-    async def _ask(self, model: ChatModel, rollout: Rollout, room: Room, memo: str, floor: float) -> dict[str, Verdict]:
-        log, criteria = self._run.rollout_dir(rollout.id) / "verdicts.jsonl", room.task.criteria
-        known = {line["key"]: line for line in recover_lines(log)}
+    async def _ask(self, judge: LlmJudge, rollout: Rollout, room: Room, memo: str, floor: float) -> dict[str, Verdict]:
         scope = digest(_judge_key(self._config), room.task.title, memo)
-        keys = {each.id: digest(scope, each.title, each.match_criteria) for each in criteria}
-        given = {
-            name: Verdict(criterion=name, passed=line["passed"], reasoning=line["reasoning"])
-            for name, key in keys.items()
-            if (line := known.get(key))
-        }
+        async with self._turns.setdefault(scope, asyncio.Lock()):  # So that equal memos are judged once.
+            (log := self._run.path / "verdicts" / f"{scope}.jsonl").parent.mkdir(exist_ok=True)
+            lines = [*recover_lines(self._run.rollout_dir(rollout.id) / "verdicts.jsonl"), *recover_lines(log)]
+            known, criteria = {line["key"]: line for line in lines}, room.task.criteria
+            keys = {each.id: digest(scope, each.title, each.match_criteria) for each in criteria}
+            given = {name: Verdict(**known[key] | {"criterion": name}) for name, key in keys.items() if key in known}
 
-        async def ask(criterion: Criterion) -> None:
-            given[criterion.id] = verdict = await llm.judge_criterion(model, room.task.title, memo, criterion)
-            if verdict.passed is not None:
-                append_line(log, {"format": 1, "key": keys[criterion.id], **verdict.model_dump()})
+            async def ask(some: Sequence[Criterion]) -> None:
+                for verdict in await judge.judge(room.task.title, memo, some):
+                    given[verdict.criterion] = verdict
+                    if verdict.passed is not None:
+                        append_line(log, {"format": 1, "key": keys[verdict.criterion], **verdict.model_dump()})
 
-        total = len(criteria)
-        fatal = next((fails for fails in range(total + 1) if (total - fails) / total < floor), total + 1)
-        while left := [each for each in criteria if each.id not in given]:
-            if (to_go := fatal - sum(verdict.passed is False for verdict in given.values())) <= 0:
-                break
-            # As many at once as must be asked in any case, but not so few that a close call is graded one by one.
-            await map_bounded(ask, left[: max(to_go, total // 20)], self._config.concurrency)
+            while due := _next_criteria(criteria, given, floor, self._config.criteria_per_call):
+                await map_bounded(ask, due, self._config.concurrency)
         return given
+
+
+def _next_criteria(
+    criteria: Sequence[Criterion], given: dict[str, Verdict], floor: float, per_call: int
+) -> list[Sequence[Criterion]]:
+    """By call. As many as must be asked in any case, but not so few that a close call is graded one by one."""
+    total, left = len(criteria), [each for each in criteria if each.id not in given]
+    fatal = next((fails for fails in range(total + 1) if (total - fails) / total < floor), total + 1)
+    if (to_go := fatal - sum(verdict.passed is False for verdict in given.values())) <= 0:
+        return []
+    return [left[start : start + per_call] for start in range(0, min(len(left), max(to_go, total // 20)), per_call)]
 
 
 async def _by_rules(room: Room, memo: str) -> dict[str, Verdict]:
@@ -109,16 +117,21 @@ async def grade(
     note(f"grade: {len(missing)} rollouts to grade with {judge_name(config)}, {len(done)} done before")
     judge = Judge(run, config, (await pool.open([config]))[0] if missing and config.kind == "llm" else None)
 
+    in_parts: set[str] = set()
+
     async def grade_one(job: tuple[Rollout, Room]) -> list[Verdict]:
         given = await judge.grade(*job, floor)
         advance()
+        in_parts.update([job[0].id] * any(each.parts > 1 for each in given.verdicts))
         return [] if given.settles(floor) else [verdict for verdict in given.verdicts if verdict.passed is None]
 
     # Just enough memos at once to fill the judge's requests, so that a server's cache holds them.
     criteria = max((len(room.task.criteria) for _, room in missing), default=1)
-    at_once = 2 + config.concurrency // (max(1, criteria // 20) if floor else criteria)
+    at_once = 2 + config.concurrency // max(1, (criteria // 20 if floor else criteria) // config.criteria_per_call)
     with progress("grade", len(missing)) as advance:
         ungraded = [left for left in await map_bounded(grade_one, missing, at_once) if left]
+    if in_parts:
+        note(f"grade: {len(in_parts)} memos were too long for the judge, and were judged in parts")
     if ungraded:
         count = sum(map(len, ungraded))
         note(

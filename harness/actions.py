@@ -11,7 +11,8 @@ from typing import Literal
 
 from rootstill.engines.types import Reply, ToolCall
 
-Form = Literal["tool", "fence"]
+Form = Literal["tool", "fence", "files"]
+"""`files` is the tool loop."""
 TOOL_NAME = "python"
 TOOL = {
     "type": "function",

@@ -40,7 +40,8 @@ class Budget:
             self._reserved += tokens
         return not self.spent
 
-    def settle(self, reserved: int, used: int) -> None:
+    def settle(self, reserved: int, used: int, more_calls: int = 0) -> None:
+        self._calls_left -= more_calls
         self._reserved -= reserved
         self._tokens_left -= used
         self._settled.set()

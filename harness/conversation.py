@@ -2,10 +2,10 @@
 
 import abc
 import dataclasses
-import json
 from dataclasses import dataclass
 
 from rootstill.core.hashing import digest
+from rootstill.core.messages import for_template
 from rootstill.core.records import Message, Trajectory, Turn, Usage
 from rootstill.engines.openai_chat import OpenAIModel, estimate_tokens
 from rootstill.engines.pool import Model
@@ -13,6 +13,7 @@ from rootstill.engines.reasoning import CLOSE, OPEN
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Adapter, Reply, Sample, ToolCall, TurnRequest
 from rootstill.harness.actions import TOOL, Action, Form, read_action, with_tool_calls
+from rootstill.harness.file_tools import TOOLS, read_file_action, with_file_calls
 from rootstill.harness.journal import Journal
 from rootstill.harness.prompts import assistant_message
 
@@ -34,7 +35,7 @@ class Conversation(abc.ABC):
         self.key = ""
         """A hash of all that the root was given for its last turn."""
         self._root, self._opening, self._journal, self._affinity = root, opening, journal, affinity
-        self._tools = [TOOL] if root.form == "tool" else []
+        self._tools = {"tool": [TOOL], "files": TOOLS, "fence": []}[root.form]
         self._closed: list[tuple[list[Message], list[int]]] = []
         self._messages = list(opening)
         self._ids: list[int] = []
@@ -44,7 +45,7 @@ class Conversation(abc.ABC):
     async def take_turn(self, seed: int, max_tokens: int) -> Action:
         """Raises `PromptTooLong` when the root's context is full."""
         reply, logprobs = await self._sample(self._request(seed, max_tokens))
-        action = read_action(reply, self._root.form)
+        action = read_file_action(reply) if self._root.form == "files" else read_action(reply, self._root.form)
         self._calls = reply.tool_calls if action.kind == "code" and self._tools else ()
         self._add(reply, Turn(stop=reply.stop, action=action.kind, logprobs=logprobs))
         return action
@@ -89,7 +90,11 @@ class Conversation(abc.ABC):
             messages += its_messages
             segments += [tuple(ids)] if ids else []
         return Trajectory(
-            segments=tuple(segments), turns=tuple(self.turns), messages=tuple(messages), message_starts=tuple(starts)
+            segments=tuple(segments),
+            turns=tuple(self.turns),
+            messages=tuple(messages),
+            message_starts=tuple(starts),
+            tools=tuple(self._tools),
         )
 
     @abc.abstractmethod
@@ -180,12 +185,13 @@ class TokenConversation(Conversation):
             )
         self._ids = [*prompt, *sample.ids]
         reply = self._model.read(prompt, sample)
-        return with_tool_calls(reply, len(self.turns)) if self._tools else reply, sample.logprobs
+        parse = with_file_calls if self._root.form == "files" else with_tool_calls
+        return parse(reply, len(self.turns)) if self._tools else reply, sample.logprobs
 
     def _new_ids(self) -> list[int]:
         chat, thinking = self._model.format, self._model.role.thinking
         if not self._ids:
-            return chat.prompt([_for_template(message) for message in self._messages], self._tools, thinking)
+            return chat.prompt([for_template(message) for message in self._messages], self._tools, thinking)
         turn = self.turns[-1]
         sampled = self._ids[turn.start :]
         text = chat.decode(sampled)
@@ -195,15 +201,6 @@ class TokenConversation(Conversation):
 
     def _answering_role(self) -> str:
         return self._model.format.role_after(self._ids, super()._answering_role())
-
-
-def _for_template(message: Message) -> Message:
-    """Chat templates take a call's arguments as an object, where the HTTP API takes a string."""
-    calls = [
-        call | {"function": call["function"] | {"arguments": json.loads(call["function"]["arguments"])}}
-        for call in message.get("tool_calls", ())
-    ]
-    return message | {"tool_calls": calls} if calls else message
 
 
 def begin_conversation(root: Root, opening: list[Message], journal: Journal, affinity: int) -> Conversation:

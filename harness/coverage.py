@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import weakref
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -74,6 +74,16 @@ class Coverage:
             for text in self._held:
                 await self._search(text)
         return self._shares()
+
+    def by_folder(self) -> dict[str, float]:
+        """After `shares`: the share of each top folder's bytes."""
+        read: Counter[str] = Counter()
+        sizes: Counter[str] = Counter()
+        for path, document in self._store.documents.items():
+            folder = path.partition("/")[0] if "/" in path else "."
+            read[folder] += _union(self._seen.get(document.digest, set()))
+            sizes[folder] += document.size
+        return {folder: round(read[folder] / size, 4) for folder, size in sorted(sizes.items()) if size}
 
     def _shares(self) -> tuple[float, float]:
         for span in self._probes.spans(self._found) if self._probes else ():

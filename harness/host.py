@@ -1,10 +1,13 @@
 """What stands behind the REPL's functions."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+from rootstill.core.config import HarnessConfig
 from rootstill.core.files import whole_characters
 from rootstill.core.hashing import digest
+from rootstill.harness.file_tools import Deliverables
 from rootstill.harness.journal import Journal
 from rootstill.harness.memo import Memo
 from rootstill.harness.polling import Polling, Polls
@@ -15,16 +18,28 @@ from rootstill.rooms.store import Store
 
 MOST_JOBS = 20_000
 Job = asyncio.Task[dict[str, str]]
+Delegate = Callable[[str, list[str], int], Awaitable[str]]
+"""From a task, its documents and the cell, to the answer of a sub-agent with a REPL."""
 
 
 class EpisodeHost:
     """Use it with `contextlib.aclosing`."""
 
-    def __init__(self, store: Store, subagents: Subagents, memo: Memo, journal: Journal, part_chars: int) -> None:
+    def __init__(
+        self,
+        store: Store,
+        subagents: Subagents,
+        memo: Memo,
+        journal: Journal,
+        config: HarnessConfig,
+        delegate: Delegate | None,
+    ) -> None:
         self.window = 2 * subagents.role.concurrency
         self.prompt_chars = subagents.prompt_chars
         self._store, self._subagents, self._memo, self._journal = store, subagents, memo, journal
-        self._reviewer = Reviewer(store, subagents, part_chars)
+        self._reviewer = Reviewer(store, subagents, config.review_chars)
+        self._delegate, self._deliverables = delegate, Deliverables(config.memo_chars)
+        self.wrote_while_reading = False
         self._cell = 0
         self._jobs: list[Job] = []
         self._polling = Polling({})
@@ -72,12 +87,34 @@ class EpisodeHost:
                     self._journal.record("ready", cell=self._cell, job=number, ready=ready)
                 return ready
             case {"op": "memo", "text": str(text), "section": str(section)}:
-                return self._memo.append(whole_characters(text), whole_characters(section))
+                self._memo.append(whole_characters(text), whole_characters(section))
+                return self._note_overlap()
+            case {"op": "delegate", "task": str(task), "paths": list(paths)} if self._delegate:
+                return await self._block_on(self._delegate(whole_characters(task), self._known(paths), self._cell))
+            case {"op": "put", "path": str(path), "text": str(text)}:
+                return self._memo.replace(self._deliverables.write(path, whole_characters(text)))
+            case {"op": "get", "path": str(path)}:
+                if path not in self._deliverables.files:
+                    raise ValueError("there is no such file; `glob` lists the room's")
+                return self._deliverables.files[path]
         raise ValueError("the harness does not understand this request")
 
-    def _start(self, instruction: str, paths: list[Any]) -> int:
+    def _note_overlap(self) -> None:
+        """In a replay the jobs end at once, so the journal says whether they had when this cell first wrote."""
+        if self.wrote_while_reading or not self._jobs:
+            return
+        key = digest("overlap", self._cell)
+        if self._journal.recall(key) or not all(job.done() for job in self._jobs):
+            self.wrote_while_reading = True
+            self._journal.record("overlap", key=key)
+
+    def _known(self, paths: list[Any]) -> list[str]:
         if not all(isinstance(path, str) and path in self._store.documents for path in paths):
             raise ValueError("a path is not in the room")
+        return paths
+
+    def _start(self, instruction: str, paths: list[Any]) -> int:
+        self._known(paths)
         if len(instruction) > self.prompt_chars:
             raise ValueError("the instruction is too long for a sub-agent; review adds each document's text itself")
         if len(self._jobs) >= MOST_JOBS:

@@ -1,5 +1,6 @@
 """A rollout's events, written as they happen. A second attempt reuses every model reply that the first paid for."""
 
+import copy
 import time
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ class Journal:
         """`settings` is a hash of the models and their settings. Replies given under others are not reused."""
         path.parent.mkdir(parents=True, exist_ok=True)
         self._path = path
+        self._whose: dict[str, int] = {}
         self._replies: dict[str, dict[str, Any]] = {}
         self._turns: set[str] = set()
         reusable = False
@@ -39,7 +41,13 @@ class Journal:
 
     def record(self, event: str, **fields: Any) -> None:
         times = {"at": round(time.time(), 2), "used_s": round(stopwatch.current().seconds, 2)}
-        append_line(self._path, {"event": event, **fields, **times})
+        append_line(self._path, {"event": event, **fields, **self._whose, **times})
+
+    def of_child(self, seed: int) -> "Journal":
+        """The same journal, with each event marked as that sub-agent's."""
+        view = copy.copy(self)
+        view._whose = {"child": seed}
+        return view
 
     def recall(self, key: str) -> dict[str, Any] | None:
         """The event that an earlier attempt recorded under `key`.

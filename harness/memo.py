@@ -18,6 +18,9 @@ class Memo:
         self._size += added
         self._sections.setdefault(section, []).append(f"{text}\n")
 
+    def replace(self, text: str) -> None:
+        self._sections, self._size = {"": [text]}, len(text)
+
     @property
     def text(self) -> str:
         return "".join(_heading(name) + "".join(parts) for name, parts in self._sections.items()).lstrip("\n")

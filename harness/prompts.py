@@ -20,6 +20,10 @@ from rootstill.rooms.room import Room
 LISTED = 40
 """The most folders, and unreadable files, that the prompt names."""
 _SPEAKERS = ("system", "user", "code", "output")
+_DEPTH_2 = """
+
+`rlm_query(prompt, paths)` gives a task to a sub-agent that has a REPL like yours over those documents, and may delegate
+in turn. It returns that sub-agent's answer. `rlm_query_batched(prompts, lists_of_paths)` runs several at once."""
 _JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 Prompt = list[tuple[str, str]]
@@ -34,6 +38,13 @@ def load_prompt(source: str) -> Prompt:
         if prompt and all(speaker in _SPEAKERS and isinstance(text, str) for speaker, text in prompt):
             return prompt
     raise RootstillError(f"{path} must be a list of entries such as `- user: text`, each one of {', '.join(_SPEAKERS)}")
+
+
+def prompt_of(config: HarnessConfig) -> Prompt:
+    (speaker, first), *rest = load_prompt(
+        "tools" if (config.kind, config.prompt) == ("tools", "default") else config.prompt
+    )
+    return [(speaker, first + _DEPTH_2 * (config.depth == 2)), *rest]
 
 
 def opening_messages(

@@ -55,7 +55,8 @@ class CellResult:
 class Repl:
     """Use it with `contextlib.aclosing`."""
 
-    def __init__(self, store: Store, host: Host, config: HarnessConfig, seed: int) -> None:
+    def __init__(self, store: Store, host: Host, config: HarnessConfig, seed: int, names: str = "plain") -> None:
+        """`names` is the set of functions that cells get: `plain`, `recursive` or `files`."""
         self._host = host
         self._config = config
         os.makedirs(_scratch_root()[0], mode=0o700, exist_ok=True)  # A cleaner of old temporary files may take it.
@@ -72,6 +73,7 @@ class Repl:
             "window": host.window,
             "prompt_chars": host.prompt_chars,
             "seed": seed,
+            "names": names,
         }
         self._worker: Worker | None = None
         self._tasks: set[asyncio.Task[Any]] = set()

@@ -52,6 +52,12 @@ class Subagents:
         """What a call with a prompt of this length may cost."""
         return min(chars // FEW_CHARS_PER_TOKEN + self.role.max_tokens, self.role.context_tokens)
 
+    def count_turns(self, turns: int, usage: Usage, failure: bool) -> None:
+        """Of a sub-agent with a REPL."""
+        self.calls, self.failures = self.calls + turns, self.failures + failure
+        self.usage = self.usage.plus(usage.prompt_tokens, usage.reply_tokens, usage.cached_tokens)
+        self.budget.settle(0, usage.prompt_tokens + usage.reply_tokens, more_calls=turns - 1)
+
     async def query(self, prompt: str, cell: int) -> str:
         """A call with a prompt that the root made."""
         self.budget.promise(1, self.most_tokens(len(prompt)))

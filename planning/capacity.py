@@ -117,6 +117,9 @@ def training(config: Config, machine: Machine) -> Iterator[Finding]:
             fast = _has_fla(machine)
             yield Finding("kernels", "ok" if fast else "warn", "flash-linear-attention is installed" if fast else slow)
     found, host = training_estimate(config, machine), 0.8 * machine.host_bytes / train.processes
+    gathered = max(12 * found.trained_weights, _weight_bytes(config.root, machine) * train.sharded)
+    if machine.gpus and gathered > 0.8 * machine.host_bytes:
+        yield Finding("train", "STOP", f"loading or saving takes {gb(gathered)} on the host; use a machine with more")
     longest = found.longest(machine.gpu_bytes or host, host)
     row = min(config.root.context_tokens, train.max_row_tokens or config.root.context_tokens)
     text = f"a row of {row:,} tokens takes about {gb(found.device(row))} in each process"

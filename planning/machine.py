@@ -1,9 +1,11 @@
 """The machine that a run is planned for."""
 
+import contextlib
 import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Machine:
 def this_machine() -> Machine:
     """Through nvidia-smi, since asking torch would take memory on the GPU."""
     host, sizes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), []
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):  # A container's.
+        with contextlib.suppress(OSError, ValueError):
+            host = min(host, int(Path(limit).read_text()))
     if tool := shutil.which("nvidia-smi"):
         query = [tool, "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
         lines = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()

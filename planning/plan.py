@@ -9,7 +9,7 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import load_format
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.vllm_process import find_executable
-from rootstill.harness.prompts import load_prompt
+from rootstill.harness.prompts import prompt_of
 from rootstill.harness.sandbox import settle_sandbox
 from rootstill.planning import capacity, workload
 from rootstill.planning.findings import Finding, guarded
@@ -71,6 +71,6 @@ def _server(config: Config, name: str, role: RoleConfig) -> Iterator[Finding]:
 
 
 def _sandbox(config: Config, rooms: Sequence[Room]) -> Iterator[Finding]:
-    load_prompt(config.harness.prompt)
+    prompt_of(config.harness)
     settled = asyncio.run(settle_sandbox(config.harness, {config.run_dir, *(room.folder for room in rooms)}))
     yield Finding("sandbox", "warn" if settled.sandbox == "none" else "ok", settled.sandbox)

@@ -63,9 +63,20 @@ class Store:
                         shutil.copyfile(file, draft / file.name)
         return Store(root / self.digest)
 
+    def only(self, paths: Iterable[str]) -> "Store":
+        """A view of some documents, for use in this process."""
+        view = object.__new__(Store)
+        view.__dict__ |= self.__dict__ | {"documents": {path: self.documents[path] for path in paths}}
+        view.chars = sum(document.chars for document in view.documents.values())
+        view.tokens = view.chars // CHARS_PER_TOKEN
+        return view
+
     def data(self, path: str, start: int = 0, end: int | None = None) -> bytes:
         document = self.documents[path]
         return self._map[document.start + start : document.start + (document.size if end is None else end)]
+
+    def holds(self, passage: str) -> bool:
+        return self._map.find(passage.encode(errors="replace"), 0) >= 0
 
     def text(self, path: str) -> str:
         return self.data(path).decode()

@@ -7,7 +7,7 @@ from rootstill.core.progress import note
 from rootstill.core.records import Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
-from rootstill.filtering.rules import Candidate, decide, free_check
+from rootstill.filtering.rules import candidates_of, decide, free_check
 from rootstill.grading.stage import Judge, current_grades, grade
 from rootstill.rooms.room import Room
 
@@ -20,8 +20,10 @@ async def grade_for_dataset(
     if config.judge.kind == "rules" or scope == "all" or (scope == "auto" and not (filtering or quota or stop_early)):
         return await grade(run, pool, config.judge, rollouts)
     grades = current_grades(run, config.judge, rollouts)
-    reasons = decide([Candidate(each, grades.get(each.id)) for each, _ in rollouts], config.filter, quota)
-    hopeless = {each.id for each, _ in rollouts if free_check(each, config.filter) or reasons[each.id] == "over_quota"}
+    candidates = candidates_of(run, [each for each, _ in rollouts], grades, config.filter)
+    reasons = decide(candidates, config.filter, quota)
+    hopeless = {each.rollout.id for each in candidates if free_check(each, config.filter)}
+    hopeless |= {name for name, reason in reasons.items() if reason == "over_quota"}
     judge = Judge(run, config.judge, None)
     for rollout, room in rollouts:
         if rollout.id in hopeless and rollout.id not in grades and rollout.status != "error":

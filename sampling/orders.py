@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rootstill.core.config import Config, SamplingConfig
 from rootstill.core.records import Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, Candidate, decide
+from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, candidates_of, decide
 from rootstill.grading.stage import current_grades
 from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Job
@@ -64,8 +64,8 @@ def standing(
         rollouts += [found for _, found in wave if found]
         if order.wanted:
             grades = current_grades(run, config.judge, [(each, order.room) for each in rollouts])
-            candidates = [Candidate(each, grades.get(each.id)) for each in rollouts]
-            reasons = decide(candidates, config.filter.model_copy(update={"top_k": None}), order.wanted)
+            candidates = candidates_of(run, rollouts, grades, config.filter)
+            reasons = decide(candidates, config.filter.without_caps(), order.wanted)
             accepted = list(reasons.values()).count(ACCEPTED)
             stuck = {name for name in judged if reasons.get(name) == UNGRADED}
             errors |= {name: grades[name].obstacle for name in stuck}

@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.records import Rollout, Split
@@ -17,9 +18,12 @@ class Arm:
     name: str
     temperature: float
     adapter: Adapter | None = None
+    variant: str | None = None
+    round: int = 0
 
     def made(self, rollout: Rollout) -> bool:
-        return (rollout.arm, rollout.policy.adapter) == (self.name, self.adapter and self.adapter.digest)
+        own = self.name, self.adapter and self.adapter.digest, self.variant
+        return (rollout.arm, rollout.policy.adapter, rollout.variant) == own
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,32 @@ class Job:
     def id(self) -> str:
         """A changed room or a new adapter gives other ids, so old rollouts are neither reused nor lost."""
         name = re.sub(r"[^A-Za-z0-9]+", "-", self.room.name)[-60:].strip("-")
-        version = digest(self.room.name, self.room.digest, self.arm.adapter and self.arm.adapter.digest)[:8]
+        weights, variant = self.arm.adapter and self.arm.adapter.digest, filter(None, [self.arm.variant])
+        version = digest(self.room.name, self.room.digest, weights, *variant)[:8]
         return f"{self.split}-{self.arm.name}-{name}-{version}-{self.index}"
+
+    def fields(self) -> dict[str, Any]:
+        """Those of its rollout that are known beforehand."""
+        room, arm = self.room, self.arm
+        return {
+            "id": self.id,
+            "split": self.split,
+            "index": self.index,
+            "room": room.name,
+            "room_digest": room.digest,
+            "room_tokens": room.store.tokens,
+            "store": room.store.digest,
+            "arm": arm.name,
+            "variant": arm.variant,
+            "round": arm.round,
+        }
 
     def at(self, index: int) -> "Job":
         return dataclasses.replace(self, index=index)
 
     def seed(self, run_seed: int) -> int:
         """The same for every arm, so that arms differ by their root alone."""
-        return (derive_seed(run_seed, self.split, self.room.name) + self.index) % 2**31
+        return (derive_seed(run_seed, self.split, self.room.name, *filter(None, [self.arm.round])) + self.index) % 2**31
 
 
 def plan(rooms: Sequence[Room], split: Split, arms: Sequence[Arm], per_room: int) -> list[Job]:
@@ -49,11 +70,11 @@ def plan(rooms: Sequence[Room], split: Split, arms: Sequence[Arm], per_room: int
     return [Job(room, split, arm, index) for room in rooms for arm in arms for index in range(per_room)]
 
 
-def stored(run: RunFolder, rooms: Sequence[Room], split: Split) -> list[tuple[Rollout, Room]]:
-    """The run's rollouts of these rooms as they are now."""
+def stored(run: RunFolder, rooms: Sequence[Room], split: Split, arms: Sequence[Arm]) -> list[tuple[Rollout, Room]]:
+    """The run's rollouts by these arms, of these rooms as they are now."""
     current = {(room.name, room.digest): room for room in rooms}
     return [
         (rollout, current[key])
         for rollout in run.rollouts(split)
-        if (key := (rollout.room, rollout.room_digest)) in current
+        if (key := (rollout.room, rollout.room_digest)) in current and any(arm.made(rollout) for arm in arms)
     ]

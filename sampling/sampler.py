@@ -146,14 +146,7 @@ class Sampler:
                 break
         rollout = Rollout(
             **dict(episode.outcome),
-            id=job.id,
-            room=room.name,
-            room_digest=room.digest,
-            room_tokens=room.store.tokens,
-            store=room.store.digest,
-            split=job.split,
-            arm=job.arm.name,
-            index=job.index,
+            **job.fields(),
             seed=seed,
             policy=Policy(
                 model=self._config.root.model,

@@ -4,7 +4,6 @@ from typing import Any
 
 from rootstill.core.config import Config
 from rootstill.core.hashing import digest
-from rootstill.core.records import Split
 from rootstill.core.run_folder import IMPLIED, RunFolder
 from rootstill.harness.prompts import Prompt
 
@@ -24,7 +23,7 @@ def rollout_settings(config: Config, prompt: Prompt) -> dict[str, Any]:
     return {key: value for key, value in flat.items() if key not in IMPLIED or value != IMPLIED[key]}
 
 
-def as_begun(config: Config, run: RunFolder, split: Split) -> Config:
+def as_begun(config: Config, run: RunFolder, split: str) -> Config:
     """A run that was begun without hand-overs goes on without them, unless the config asks for them."""
     pinned = run.pinned(split)
     if pinned and "harness.max_handovers" not in pinned and "max_handovers" not in config.harness.model_fields_set:

@@ -9,7 +9,7 @@ from rootstill.core.progress import note, progress
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.pool import EnginePool
-from rootstill.harness.prompts import load_prompt
+from rootstill.harness.prompts import prompt_of
 from rootstill.sampling.dispatch import Dispatcher, Machine
 from rootstill.sampling.orders import Order, Standing, orders_of, second_chances, standing
 from rootstill.sampling.plan import Job
@@ -21,15 +21,16 @@ TOLERATED_ERRORS = 0.1
 
 
 async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job]) -> EngineError | None:
-    """`jobs` are of one split, and of at most one adapter. With a quota, they are the budget.
+    """`jobs` are of one split and variant, and of at most one adapter. With a quota, they are the budget.
 
     If a few end in `error`, later stages can still work, so the error is returned. If more do, it is raised.
     """
-    split, prompt = jobs[0].split, load_prompt(config.harness.prompt)
+    split, prompt = jobs[0].split, prompt_of(config.harness)
     label, quota = ("sample", config.sampling.quota) if split == "train" else ("eval", None)
-    config = as_begun(config, run, split)
+    pinned = jobs[0].arm.variant or split
+    config = as_begun(config, run, pinned)
     settings = rollout_settings(config, prompt)
-    run.pin(split, settings)
+    run.pin(pinned, settings)
     record_plan(config, run, jobs)
     missing = sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
     if quota:
@@ -52,7 +53,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             if due and not dispatcher:
                 revisions = {"root.revision": _revision(run, config.root)}
                 revisions["subagent.revision"] = _revision(run, config.subagent)
-                run.pin(split, settings | revisions)
+                run.pin(pinned, settings | revisions)
                 setup = Setup(config, prompt, settings | revisions, adapter, private, judging=bool(quota))
                 dispatcher = Dispatcher(await running.enter_async_context(_machines(setup, pool, advance)))
             for number, result in (await dispatcher.fill([orders[at] for at in due]) if dispatcher else {}).items():

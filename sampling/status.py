@@ -12,7 +12,7 @@ from rootstill.core.files import read_lines
 from rootstill.core.locks import is_held
 from rootstill.core.records import Activity, Record, Rollout, Split, Stored
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Candidate, decide
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, candidates_of, decide
 from rootstill.grading.stage import grade_key
 from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Job
@@ -53,7 +53,7 @@ def record_plan(config: Config, run: RunFolder, jobs: Sequence[Job]) -> None:
         },
         arms=[(arm.name, arm.adapter and arm.adapter.digest) for arm in dict.fromkeys(job.arm for job in jobs)],
         quota=config.sampling.quota if split == "train" else None,
-        filter=config.filter.model_dump(),
+        filter=config.filter.model_dump(mode="json"),
     ).save(_plan_file(run, split))
 
 
@@ -63,7 +63,7 @@ def record_judge(config: Config, run: RunFolder, rooms: Iterable[Room]) -> None:
         plan = Plan.load(file)
         keys = {room.name: grade_key(config.judge, room) for room in rooms}
         now = {name: each.model_copy(update={"grade_key": keys.get(name, "")}) for name, each in plan.rooms.items()}
-        plan.model_copy(update={"rooms": now, "filter": config.filter.model_dump()}).save(file)
+        plan.model_copy(update={"rooms": now, "filter": config.filter.model_dump(mode="json")}).save(file)
 
 
 def status_of(run: RunFolder) -> dict[str, Any]:
@@ -109,12 +109,13 @@ def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:
 
 def _reasons(run: RunFolder, rollouts: Sequence[Rollout], plan: Plan) -> dict[str, str]:
     """By the thresholds alone: a quota and `top_k` drop runs that are good enough."""
-    grades = ((each, run.grade(each.id)) for each in rollouts if each.status != "error")
-    candidates = [
-        Candidate(each, grade if grade and grade.key == plan.rooms[each.room].grade_key else None)
-        for each, grade in grades
-    ]
-    return decide(candidates, FilterConfig(**plan.filter | {"top_k": None}))
+    played, config = [each for each in rollouts if each.status != "error"], FilterConfig(**plan.filter).without_caps()
+    grades = {
+        each.id: grade
+        for each in played
+        if (grade := run.grade(each.id)) and grade.key == plan.rooms[each.room].grade_key
+    }
+    return decide(candidates_of(run, played, grades, config), config)
 
 
 def _acceptance(rollouts: Sequence[Rollout], reasons: dict[str, str], plan: Plan) -> dict[str, Any]:

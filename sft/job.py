@@ -11,6 +11,8 @@ class Job(Stored):
     config: TrainConfig
     root: RoleConfig
     dataset: Path
+    start: Path | None
+    """An earlier round's result, to begin from."""
     folder: Path
     logs: Path
     lengths: list[int]

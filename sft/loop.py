@@ -80,8 +80,8 @@ def _step(trainer: Trainer, rows: Sequence[Row], step: int, steps: int, config: 
         loss, norm = trainer.step(rows, rate, config.max_grad_norm)
     except NotFinite:
         raise RootstillError(
-            f"the loss or its gradient is not finite at step {step + 1}; lower train.learning_rate, or set "
-            "root.dtype=float32. The last checkpoint is kept"
+            f"the loss or its gradient is not finite at step {step + 1}; the last checkpoint is kept. Lower "
+            "train.learning_rate or raise train.warmup, which starts a new adapter"
         ) from None
     sizes = {"tokens": sum(row.trained for row in rows), "input_tokens": sum(map(len, rows))}
     figures = {"step": step + 1, "loss": loss, "grad_norm": norm, "learning_rate": rate}

@@ -1,5 +1,6 @@
 """What training will hold in memory, from a model's shape alone."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,8 +54,7 @@ class Estimate:
         return self.fixed + self.working * tokens + (2 * WINDOW_BYTES if self.offloads else self.kept * tokens)
 
     def host(self, tokens: int) -> float:
-        """torch rounds each pinned block up to a power of two."""
-        return 1.5 * self.kept * tokens if self.offloads else 0
+        return 1.1 * self.kept * tokens if self.offloads else 0
 
     def longest(self, device_bytes: float, host_bytes: float) -> int:
         on_device = (device_bytes - self.device(0)) / (self.device(1) - self.device(0))
@@ -88,11 +88,16 @@ def estimate(
     scratch = max(max(feed) * TILE_TOKENS[device_type], 12 * LOGITS_PER_CHUNK[device_type])
     return Estimate(
         fixed=(frozen + 16 * trained) / shards + gathered + scratch + (RESERVE_BYTES if device_type == "cuda" else 0),
-        working=max(attention),
+        working=max(attention) + 4 * getattr(config, "index_topk", 0) * _handed_on(config),
         kept=kept_per_token(shape, residual) if recompute else SAVED_SHARE * (sum(attention) + sum(feed)),
         offloads=offload and recompute,
         trained_weights=trained,
     )
+
+
+def _handed_on(config: Any) -> int:
+    """GLM-5's layers whose choice of keys the next layer takes over. Those choices stay on the device."""
+    return list(itertools.pairwise(getattr(config, "indexer_types", None) or ())).count(("full", "shared"))
 
 
 def _width(module: Any) -> int:

@@ -13,7 +13,8 @@ from torch.utils.checkpoint import checkpoint
 from transformers import AttentionInterface
 
 PAIRS_PER_CHUNK = 1 << 23
-"""Queries times keys."""
+"""For the indexer: queries times keys."""
+QUERIES_PER_CHUNK = 1024
 _NAME = "rootstill_sparse"
 
 
@@ -26,8 +27,7 @@ def split_queries(attention: Any) -> None:
         attention.indexer.forward = functools.partial(_choose_keys, attention.indexer.forward)
 
 
-def _chunks(length: int) -> list[slice]:
-    size = max(1, PAIRS_PER_CHUNK // length)
+def _chunks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
@@ -51,7 +51,7 @@ class _KeysSoFar:
 def _choose_keys(indexer: Callable[..., Any], states: Any, queries: Any, rotary: Any, *_: Any, **__: Any) -> Any:
     """[1, length, top k]. Early queries have fewer keys to choose from, and repeat their first."""
     keys, chosen = _KeysSoFar(), []
-    for chunk in _chunks(states.shape[1]):
+    for chunk in _chunks(length := states.shape[1], max(1, PAIRS_PER_CHUNK // length)):
         turned = tuple(each[:, chunk] for each in rotary)
         chosen.append(indexer(states[:, chunk], queries[:, chunk], turned, _causal(chunk, states.device), None, keys))
     width = chosen[-1].shape[-1]
@@ -61,11 +61,12 @@ def _choose_keys(indexer: Callable[..., Any], states: Any, queries: Any, rotary:
 def _attend(_: Any, query: Any, key: Any, value: Any, mask: Any, *, scaling: float, indices: Any, **__: Any) -> Any:
     """`query`, `key` and `value` are [1, heads, length, size]."""
 
-    def attend(chunk: slice, query: Any, key: Any, value: Any) -> Any:
+    def attend(chunk: slice, query: Any, key: Any, value: Any, chosen: Any) -> Any:
         causal = _causal(chunk, query.device)
-        allowed = torch.zeros_like(causal).scatter_(-1, indices[:, chunk].long().clamp(max=chunk.stop - 1), True)
-        inputs = query[:, :, chunk], key[:, :, : chunk.stop], value[:, :, : chunk.stop]
+        allowed = torch.zeros_like(causal).scatter_(-1, chosen.long().clamp(max=chunk.stop - 1), True)
+        inputs = query, key[:, :, : chunk.stop], value[:, :, : chunk.stop]
         return torch.nn.functional.scaled_dot_product_attention(*inputs, (allowed & causal)[None], scale=scaling)
 
-    parts = [checkpoint(attend, chunk, query, key, value, use_reentrant=False) for chunk in _chunks(query.shape[2])]
+    chunks = zip(_chunks(query.shape[2], QUERIES_PER_CHUNK), query.split(QUERIES_PER_CHUNK, 2), strict=True)
+    parts = [checkpoint(attend, at, part, key, value, indices[:, at], use_reentrant=False) for at, part in chunks]
     return torch.cat(parts, dim=2).transpose(1, 2), None

@@ -15,6 +15,8 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.sft.job import Job
 from rootstill.sft.schedule import batches, select
 
+_SHAPE = ("method", "lora_rank", "lora_alpha", "lora_targets")
+
 
 def check_packages(config: TrainConfig) -> None:
     """Accelerate would leave out a missing tracker in silence."""
@@ -37,27 +39,44 @@ def train(
         raise RootstillError(f"the dataset was sampled from {data.policy.model}, not {root.model}; restore root.model")
     if wanted and (other := wanted.differences(data.filter, "filter")):
         note(f"train: the dataset was made with {other}, unlike this config; `filter` would make another")
-    # Without defaults, so that a key added in a later release does not make a finished adapter look new.
-    settings = config.model_dump(exclude=HOW_TO_TRAIN, exclude_defaults=True)
-    folder = run.path / "adapters" / digest(data.digest, settings, root.dtype)
-    if (folder / "card.json").exists():
-        note("train: this dataset and these settings have their adapter already")
-    else:
-        note(f"train: {data.rows} rows with {data.trained_tokens:,} trained tokens")
-        job = _job(config, root.model_copy(update={"revision": data.policy.revision}), run, data, folder)
-        with gpu():
-            _run(job)
-        if not config.machine_rank:
-            _finish(job, data)
+    folder = train_on(config, root, run, run.dataset.resolve(), gpu)
     if not config.machine_rank:
         run.point(run.adapter, folder)
     note(f"train: the {'model' if config.method == 'full' else 'adapter'} is {run.adapter}")
 
 
-def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, data: DatasetCard, folder: Path) -> Job:
+def train_on(
+    config: TrainConfig,
+    root: RoleConfig,
+    run: RunFolder,
+    dataset: Path,
+    gpu: Callable[[], AbstractContextManager[None]],
+) -> Path:
+    """Returns the adapter's folder. Training begins from the root that sampled the dataset."""
+    data = DatasetCard.load(dataset / "card.json")
+    if data.parent:
+        before = AdapterCard.load(run.path / "adapters" / data.parent / "card.json").train
+        if other := config.differences({key: before[key] for key in _SHAPE if key in before}, "train"):
+            raise RootstillError(f"this round goes on from an adapter with {other}; restore that, or start with `run`")
+    # Without defaults, so that a key added in a later release does not make a finished adapter look new.
+    settings = config.model_dump(exclude=HOW_TO_TRAIN, exclude_defaults=True)
+    folder = run.path / "adapters" / digest(data.digest, settings, root.dtype)
+    if (folder / "card.json").exists():
+        note("train: this dataset and these settings have their adapter already")
+        return folder
+    note(f"train: {data.rows} rows with {data.trained_tokens:,} trained tokens")
+    job = _job(config, root.model_copy(update={"revision": data.policy.revision}), run, dataset, data, folder)
+    with gpu():
+        _run(job)
+    if not config.machine_rank:
+        _finish(job, data)
+    return folder
+
+
+def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, dataset: Path, data: DatasetCard, folder: Path) -> Job:
     from rootstill.sft.data import lengths_and_rooms
 
-    lengths, rooms = lengths_and_rooms(run.dataset)
+    lengths, rooms = lengths_and_rooms(dataset)
     chosen = select(lengths, rooms, data.stores, config)
     if chosen.dropped:
         note(f"train: {chosen.dropped} rows over {config.max_row_tokens:,} tokens are dropped")
@@ -67,7 +86,8 @@ def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, data: DatasetCar
     return Job(
         config=config,
         root=root,
-        dataset=run.dataset.resolve(),
+        dataset=dataset,
+        start=run.path / "adapters" / data.parent if data.parent else None,
         folder=folder,
         logs=run.logs,
         lengths=lengths,
@@ -96,6 +116,8 @@ def _finish(job: Job, data: DatasetCard) -> None:
         train=job.config.model_dump(exclude={"main_address"}),
         steps=len(job.steps),
         dtype=str(dtype_of(job.root, default_device())).removeprefix("torch."),
+        round=data.round,
+        parent=data.parent,
         dropped_rows=job.selection.dropped,
         validation_rooms=tuple(job.selection.validation_rooms),
     )

@@ -46,7 +46,9 @@ class Trainer:
 
     def rehearse(self, row: Row) -> None:
         """Go forward and back over `row` in every process, and change nothing."""
+        moments = [torch.zeros_like(weight) for weight in self._weights.values() for _ in range(2)]  # AdamW's, to come.
         self._accumulate([row] * self.accelerator.num_processes)
+        del moments
         self._optimizer.zero_grad()
 
     def _accumulate(self, rows: Sequence[Row]) -> float:
@@ -94,12 +96,15 @@ class Trainer:
         }
 
     @torch.no_grad()
-    def restore(self, state: dict[str, Any]) -> None:
-        if state["adapter"].keys() != set(map(_stored_name, self._weights)):
-            raise KeyError("the state is of other weights")
-        weights = list(self._weights.values())
+    def set_weights(self, stored: dict[str, torch.Tensor]) -> None:
+        if stored.keys() != set(map(_stored_name, self._weights)):
+            raise KeyError("these are other weights")
         for name, weight in self._weights.items():
-            weight.copy_(spread_like(weight, state["adapter"][_stored_name(name)]))
+            weight.copy_(spread_like(weight, stored[_stored_name(name)]))
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.set_weights(state["adapter"])
+        weights = list(self._weights.values())
         moments = {
             number: {key: spread_like(weights[number], each) if each.dim() else each for key, each in stored.items()}
             for number, stored in state["optimizer"]["state"].items()

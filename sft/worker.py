@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from safetensors.torch import load_file
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import PROGRESS_FILE, note
@@ -36,7 +37,10 @@ def work(job: Job) -> None:
     accelerator = Accelerator(
         log_with=list(job.config.trackers) or None,
         project_dir=job.logs / "tensorboard",
-        kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)],
+        kwargs_handlers=[
+            InitProcessGroupKwargs(timeout=PATIENCE),
+            DistributedDataParallelKwargs(gradient_as_bucket_view=True),
+        ],
     )
     try:
         with tempfile.TemporaryDirectory(prefix="rootstill-rows-") as cache:
@@ -51,6 +55,8 @@ def work(job: Job) -> None:
         for tracker in accelerator.trackers:
             tracker.finish()
         accelerator.free_memory()  # The evaluation's server needs the GPU next.
+        if accelerator.device.type == "cuda":
+            getattr(torch._C, "_host_emptyCache", lambda: None)()  # What offloading pinned.
 
 
 def _train(job: Job, accelerator: Accelerator, data: Any) -> None:
@@ -60,12 +66,18 @@ def _train(job: Job, accelerator: Accelerator, data: Any) -> None:
     def row(index: int) -> Row:
         return Row.of((found := data[index])["input_ids"], found["loss_mask"])
 
-    scorer, longest = make_scorer(config, job.root, accelerator, say), max(chosen, key=job.lengths.__getitem__)
+    whole = job.start and config.method == "full"
+    root = job.root.model_copy(update={"model": str(job.start), "revision": None}) if whole else job.root
+    scorer, longest = make_scorer(config, root, accelerator, say), max(chosen, key=job.lengths.__getitem__)
     trainer = Trainer(accelerator, scorer, job.lengths[longest], config.sharded)
-    _check_same_model(trainer.logprobs([row(chosen[0])]), data[chosen[0]]["logprobs"], config.method, say)
     text = data[chosen[0]]["input_ids"][-PROBE_TOKENS:]
     probe = [Row.of(text, [False] + [True] * (len(text) - 1))]
     base = trainer.logprobs(probe).tolist()
+    if job.start and not whole:
+        trainer.set_weights(load_file(job.start / "adapter_model.safetensors"))
+    # The first row is always this run's own, even where others are merged in.
+    checked = 0 if job.lengths[0] <= job.lengths[longest] else chosen[0]
+    _check_same_model(trainer.logprobs([row(checked)]), data[checked]["logprobs"], config.method, say)
     if job.lengths[longest] >= REHEARSE_FROM:
         say(f"train: trying the longest row, of {job.lengths[longest]:,} tokens, so that a lack of memory shows now")
         trainer.rehearse(row(longest))
@@ -84,7 +96,7 @@ def _train(job: Job, accelerator: Accelerator, data: Any) -> None:
 
 
 def _check_same_model(ours: torch.Tensor, sampled: list[float], method: str, say: Callable[[str], None]) -> None:
-    """A new adapter changes nothing yet, so the trainer must see the first row as the sampler did."""
+    """Before the first step, the trainer must see a row as the sampler did."""
     gap = float((ours.cpu() - torch.tensor(sampled)).abs().mean())
     if not gap <= LARGEST_GAP[method]:
         raise RootstillError(

@@ -64,6 +64,7 @@ class Api:
         self, link: Link, context: Context, unreadable: dict[str, str], window: int, prompt_chars: int
     ) -> None:
         self.finished = False
+        self.more: list[Any] = []
         self._link = link
         self._context = context
         self._unreadable = unreadable
@@ -71,7 +72,7 @@ class Api:
         self._prompt_chars = prompt_chars
 
     def names(self) -> dict[str, Any]:
-        functions = (self.llm_query, self.llm_query_batched, self.review, self.write_memo, self.finish)
+        functions = (self.llm_query, self.llm_query_batched, self.review, self.write_memo, self.finish, *self.more)
         room = {"context": self._context, "unreadable": dict(self._unreadable)}
         return room | {function.__name__: function for function in functions}
 
@@ -83,6 +84,28 @@ class Api:
         """Ask many sub-agents at once. The replies are in the order of the prompts."""
         if isinstance(prompts, str):
             raise TypeError("prompts must be a list of str; for one prompt, use llm_query")
+        # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
+        return self._ask_all(
+            "query", ({"prompt": _text(each, "a prompt")[: self._prompt_chars + 1]} for each in prompts)
+        )
+
+    def rlm_query(self, prompt: str, paths: Iterable[str] | None = None) -> str:
+        """Give a task to a sub-agent with a REPL, in which `context` holds `paths` (by default the whole room)."""
+        return self.rlm_query_batched([prompt], [paths])[0]
+
+    def rlm_query_batched(
+        self, prompts: Iterable[str], paths: Iterable[Iterable[str] | None] | None = None
+    ) -> list[str]:
+        """Many such tasks at once. `paths` has the documents of each."""
+        if isinstance(prompts, str):
+            raise TypeError("prompts must be a list of str; for one prompt, use rlm_query")
+        pairs = ((each, None) for each in prompts) if paths is None else zip(prompts, paths, strict=True)
+        tasks = [
+            {"task": _text(task, "a prompt")[: self._prompt_chars], "paths": self._paths(its)} for task, its in pairs
+        ]
+        return self._ask_all("delegate", tasks)
+
+    def _ask_all(self, op: str, requests: Iterable[dict[str, Any]]) -> list[str]:
         answers: Answers = queue.SimpleQueue()
         order: list[int] = []
         replies: dict[int, str] = {}
@@ -91,22 +114,25 @@ class Api:
             answer = answers.get()
             replies[answer["id"]] = answer["value"]
 
-        for prompt in prompts:
+        for request in requests:
             if len(order) - len(replies) >= self._window:
                 collect()
-            # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
-            order.append(self._link.post(answers, "query", prompt=_text(prompt, "a prompt")[: self._prompt_chars + 1]))
+            order.append(self._link.post(answers, op, **request))
         while len(replies) < len(order):
             collect()
         return [replies[number] for number in order]
 
     def review(self, instruction: str, paths: Iterable[str] | None = None) -> Job:
         """Start sub-agents on each of `paths` (by default the whole room), and return at once."""
+        request = {"instruction": _text(instruction, "instruction"), "paths": self._paths(paths)}
+        return Job(self._link, self._link.ask("review", **request))
+
+    def _paths(self, paths: Iterable[str] | None) -> list[str]:
         chosen = list(self._context if paths is None else [paths] if isinstance(paths, str) else paths)
         for path in chosen:
             if _text(path, "a path") not in self._context:
                 raise KeyError(f"{path[:200]} is not in the room; list(context) gives the paths")
-        return Job(self._link, self._link.ask("review", instruction=_text(instruction, "instruction"), paths=chosen))
+        return chosen
 
     def write_memo(self, text: str, section: str | None = None) -> None:
         """Append to the memo, or to one of its sections."""

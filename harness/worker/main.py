@@ -10,6 +10,7 @@ from rootstill.harness.worker import wire
 from rootstill.harness.worker.api import Api, Context
 from rootstill.harness.worker.cells import Cells
 from rootstill.harness.worker.confine import confine
+from rootstill.harness.worker.files import FileTools
 from rootstill.harness.worker.link import Link
 
 
@@ -39,7 +40,12 @@ def main() -> None:
     os.environ.update(TMPDIR=os.getcwd(), OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     random.seed(setup["seed"])
     link = Link(incoming, outgoing)
-    api = Api(link, Context(text, setup["documents"]), setup["unreadable"], setup["window"], setup["prompt_chars"])
+    context = Context(text, setup["documents"])
+    api = Api(link, context, setup["unreadable"], setup["window"], setup["prompt_chars"])
+    if setup["names"] == "recursive":
+        api.more = [api.rlm_query, api.rlm_query_batched]
+    if setup["names"] == "files":
+        api.more = [FileTools(link, context, api.finish, setup["output_chars"]).run_tools]
     cells = Cells(api, setup["output_chars"])
     link.send({"op": "started"})
     while True:

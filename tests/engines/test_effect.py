@@ -11,6 +11,8 @@ from rootstill.engines.effect import compare_effect
     [
         (0.5, 1, 0, 0, True),
         (0.5, 1, 0.4, 0.03, True),  # Another precision moves base and adapter alike.
+        (0.1, 1, 0, 0.1, True),  # A short training, on a noisy mixture of experts.
+        (0.5, 0.5, 0.4, 0.03, False),
         (0.02, 1, 0, 0.03, True),  # Lost in the noise, and so not held against the server.
         (0.5, 0, 0.4, 0.03, False),
         (0.02, 0, 0.4, 0, False),

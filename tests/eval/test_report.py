@@ -5,12 +5,19 @@ import pytest
 from making import grade, rollout
 from scipy import stats
 
-from rootstill.eval.report import build_report
-from rootstill.eval.statistics import estimate, mean, pearson
-from rootstill.sampling.plan import Arm
+from rootstill.core import RootstillError
+from rootstill.eval.measures import Observed
+from rootstill.eval.report import _estimate, build_report
+from rootstill.eval.statistics import estimate, mean, pearson, spearman
 
 APART = {"a": "a", "b": "b"}
-ARMS = [Arm("base", 1.0), Arm("base_greedy", 0.0)]
+ARMS = ["base", "base_greedy"]
+
+
+def seen(made, given=None):
+    values = {"coverage": made.coverage, "subagent_calls": made.subagent_calls}
+    scored = {"score": given.score} if given and given.score is not None else {}
+    return Observed(made, given, {} if made.status == "error" else values | scored)
 
 
 def test_estimates_agree_with_scipy():
@@ -20,6 +27,7 @@ def test_estimates_agree_with_scipy():
     found, interval = estimate(mean, x), stats.ttest_1samp(x, 0).confidence_interval()
     assert (found["low"], found["high"]) == pytest.approx(tuple(interval), abs=0.03)
     assert estimate(pearson, x, y)["value"] == pytest.approx(stats.pearsonr(x, y).statistic)
+    assert estimate(spearman, x, y.round())["value"] == pytest.approx(stats.spearmanr(x, y.round()).statistic)
 
 
 def test_an_interval_holds_the_truth_95_times_in_100():
@@ -44,18 +52,57 @@ def test_gains_are_paired_and_errors_are_counted_but_never_scored():
         for arm, room, index, calls, marks in table
     ]
     grades = {each.id: grade(*row[-1]) for each, row in zip(rollouts, table, strict=True) if row[-1]}
-    report = json.loads(json.dumps(build_report(ARMS, rollouts, grades, APART), allow_nan=False))
-    assert [report["arms"][arm.name]["score"]["value"] for arm in ARMS] == [0.25, 0.625]
+    report = json.loads(
+        json.dumps(build_report(ARMS, [seen(each, grades.get(each.id)) for each in rollouts], APART), allow_nan=False)
+    )
+    assert [report["arms"][arm]["score"]["value"] for arm in ARMS] == [0.25, 0.625]
     assert report["gains"]["base_greedy"]["score"] == {"value": 0.5, "low": 0.5, "high": 0.5}
     assert report["arms"]["base"]["delegation_size_r"] == {"value": None, "low": None, "high": None}
     assert report["arms"]["base_greedy"]["delegation_size_r"]["value"] == pytest.approx(1)
     assert (report["counts"]["base"]["ungraded"], report["counts"]["base_greedy"]["errors"]) == (1, 1)
+    assert report["verdict"][0].startswith("base_greedy beats base: +50.0") and "(1 criteria" in report["verdict"][1]
 
 
 def test_one_room_has_no_interval_however_many_rollouts():
     rollouts = [rollout(index=index, coverage=index / 10) for index in range(10)]
-    assert build_report(ARMS[:1], rollouts, {}, APART)["arms"]["base"]["coverage"] == {
+    assert build_report(ARMS[:1], [*map(seen, rollouts)], APART)["arms"]["base"]["coverage"] == {
         "value": 0.45,
         "low": None,
         "high": None,
     }
+
+
+def two_arms(scores):
+    """From an array of arm, room and index."""
+    return [
+        Observed(rollout(str(room), index, ARMS[arm]), None, {"score": float(score)})
+        for (arm, room, index), score in np.ndenumerate(scores)
+    ]
+
+
+ROOMS = {str(room): str(room) for room in range(20)}
+
+
+def test_a_paired_interval_agrees_with_scipy_on_the_rooms_means():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(1, 20, 1)) * 5 + rng.normal(size=(2, 20, 3))
+    found = build_report(ARMS, two_arms(scores), ROOMS)["gains"]["base_greedy"]["score"]
+    interval = stats.ttest_rel(*scores.mean(axis=2)[::-1]).confidence_interval()
+    assert (found["low"], found["high"]) == pytest.approx(tuple(interval), abs=0.03)
+
+
+def test_a_paired_interval_holds_the_true_gain_95_times_in_100_though_a_rooms_rollouts_are_alike():
+    """A room's rate of collapse varies by arm, and a collapsed rollout scores nothing."""
+    rng, held = np.random.default_rng(0), []
+    for _ in range(500):
+        sound = rng.random((2, 20, 3)) < np.stack([rng.beta(2, 2, (20, 1)), rng.beta(3, 1, (20, 1))])
+        observed = two_arms(sound * rng.beta(3, 2, (1, 20, 1)))
+        gain = _estimate([observed[60:], observed[:60]], "score", ROOMS)
+        held.append(gain["low"] <= 0.6 * 0.25 <= gain["high"])
+    assert 0.92 <= np.mean(held) <= 0.98
+
+
+def test_arms_graded_by_different_judges_are_not_compared():
+    other = grade(True).model_copy(update={"judge": "llm:other"})
+    with pytest.raises(RootstillError, match="different judges"):
+        build_report(ARMS, [seen(rollout(), grade(True)), seen(rollout(arm="base_greedy"), other)], APART)

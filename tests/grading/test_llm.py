@@ -6,7 +6,7 @@ from scripted import fence, prompt_of
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, load_config
-from rootstill.grading.llm import parse_verdict
+from rootstill.grading.verdicts import parse_several, parse_verdict
 
 PASS, FAIL = (json.dumps({"reasoning": "Because.", "verdict": verdict}) for verdict in ("pass", "fail"))
 
@@ -84,3 +84,36 @@ def test_a_changed_criterion_is_graded_again_and_the_others_are_not(graded, serv
     task = tmp_path / "rooms/deal/task.json"
     task.write_text(task.read_text().replace("Standard B", "Stricter B"))
     assert (graded(lambda body: FAIL).score, len(server.asked("judge"))) == (0.5, 3)
+
+
+def test_the_reply_is_held_to_a_schema_and_a_server_without_that_still_judges(graded, server, capsys):
+    assert graded(lambda body: web.Response(status=400) if "response_format" in body else PASS).score == 1
+    schema = server.asked("judge")[0]["response_format"]["json_schema"]["schema"]
+    assert list(schema["properties"]) == ["reasoning", "verdict"]
+    assert capsys.readouterr().out.count("refuses structured output") == 1
+
+
+def test_several_criteria_go_by_number_and_one_that_is_skipped_is_asked_alone(graded, server):
+    second = json.dumps({"verdicts": [{"number": 2, "reasoning": "No.", "verdict": "fail"}]})
+    grade = graded(lambda body: second if "Criterion 2: B" in prompt_of(body) else PASS, "judge.criteria_per_call=5")
+    assert [each.passed for each in grade.verdicts] == [True, False] and len(server.asked("judge")) == 2
+
+
+def test_of_several_verdicts_a_cut_off_or_disputed_one_does_not_count():
+    text = '{"verdicts": [{"number": 1, "verdict": "pass"}, {"number": 2, "verdict": "pass"}, '
+    assert parse_several(text + '{"number": "2", "verdict": "fail"}, {"number": 3, "verd').keys() == {"1"}
+
+
+def test_equal_memos_are_judged_once(play, server, config_file):
+    run = play(fence("write_memo('Same.')"), settings=["sampling.per_room=3"]).run
+    server.models["judge"] = lambda body: PASS
+    run_stages(load_config(config_file), ["grade"])
+    assert [run.grade(each.id).score for each in run.rollouts()] == [1, 1, 1] and len(server.asked("judge")) == 1
+
+
+def test_a_long_memo_is_judged_in_parts_when_asked_and_its_end_is_read(play, server, config_file, capsys):
+    played = play(fence("write_memo('Filler. ' * 2000 + 'NEEDLE')"))
+    server.models["judge"] = lambda body: PASS if "NEEDLE" in prompt_of(body) else FAIL
+    run_stages(load_config(config_file, ["judge={context_tokens: 1800, long_memo: parts}"]), ["grade"])
+    (verdict,) = played.run.grade(played.rollout.id).verdicts
+    assert (verdict.passed, verdict.parts) == (True, 4) and "judged in parts" in capsys.readouterr().out

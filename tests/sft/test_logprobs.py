@@ -7,6 +7,7 @@ import torch
 from making import random_adapter
 
 from rootstill.core import RunFolder, load_config
+from rootstill.core.records import Probe
 from rootstill.engines.pool import EnginePool
 from rootstill.filtering.dataset import rows_of
 from rootstill.rooms import generate_rooms, load_rooms
@@ -25,7 +26,7 @@ PROMPT = """
 
 
 @pytest.mark.parametrize("engine", ["transformers", "vllm"])
-def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(engine, request, tmp_path):
+def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(engine, request, tmp_path, capsys):
     (tmp_path / "prompt.yaml").write_text(PROMPT)
     settings = [f"run_dir={tmp_path / 'run'}", f"harness.prompt={tmp_path / 'prompt.yaml'}", "harness.max_turns=3"]
     settings += [f"root.engine={engine}", "root.dtype=float32", "root.temperature=0.6", "root.max_tokens=24"]
@@ -33,6 +34,10 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
         settings.append(f"vllm.executable={request.getfixturevalue('vllm_executable')}")
     config = load_config("demo", settings)
     adapter, model = random_adapter(config.root, tmp_path / "adapter")
+    text = Row.of(ids := list(range(1000, 1040)), [False] + [True] * 39)
+    with torch.no_grad(), model.disable_adapter():
+        before = TokenLogprobs(model)([text]).tolist()
+    Probe(ids=ids, base=before, tuned=TokenLogprobs(model)([text]).tolist()).save(adapter.path / "probe.json")
     rooms = load_rooms(generate_rooms(tmp_path / "rooms", 1, (2, 2), preset="mini")[0])
 
     async def sample_both(run):
@@ -49,6 +54,7 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
 
     with RunFolder.locked(config.run_dir) as run:
         asyncio.run(sample_both(run))
+    assert ("the adapter moves logprobs by" in capsys.readouterr().out) == (engine == "vllm")
     for arm, other in (("base", "distilled"), ("distilled", "base")):
         trajectories = [run.trajectory(rollout.id) for rollout in run.rollouts() if rollout.arm == arm]
         whole = [each for each in trajectories if sum(turn.trained for turn in each.turns) == 3]

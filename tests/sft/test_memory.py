@@ -51,6 +51,7 @@ def test_the_estimate_for_each_token_is_enough_and_not_double(architecture, reco
     monkeypatch.setitem(head.LOGITS_PER_CHUNK, "cpu", 3000)
     monkeypatch.setitem(layers.TILE_TOKENS, "cpu", 32)
     monkeypatch.setattr(sparse_attention, "PAIRS_PER_CHUNK", 4000)
+    monkeypatch.setattr(sparse_attention, "QUERIES_PER_CHUNK", 16)
     model = tiny.model(architecture, **SHAPES[architecture])
     guess = estimate(model, "lora", 4, 1, recompute, False, "cpu", itemsize=4, fast_kernels=False)
     scorer, peaks = TokenLogprobs(adapted(model), recompute), []

@@ -22,6 +22,8 @@ def _small_pieces(monkeypatch):
     monkeypatch.setitem(head.LOGITS_PER_CHUNK, "cpu", 2000)
     monkeypatch.setitem(layers.TILE_TOKENS, "cpu", 32)
     monkeypatch.setattr(sparse_attention, "PAIRS_PER_CHUNK", 500)
+    monkeypatch.setattr(sparse_attention, "QUERIES_PER_CHUNK", 12)
+    monkeypatch.setattr(offload, "BLOCK_BYTES", 1024)
     monkeypatch.setattr(offload, "WINDOW_BYTES", 20_000)
 
 
@@ -74,6 +76,13 @@ def test_checkpointing_computes_attention_once_and_offloads_all_that_it_keeps(mo
         scorer(make_rows(100)).sum().backward()
     assert watch.calls["_scaled_dot_product_flash_attention_for_cpu.default"] == 2
     assert sum(stored) >= (5 * 99 + 30) * 32  # Two inputs, two results of attention, and the feed-forward inputs.
+
+
+def test_nothing_is_fetched_back_twice(monkeypatch):
+    directions, copy = [], offload.Offload._copy
+    monkeypatch.setattr(offload.Offload, "_copy", lambda *given: directions.append(given[0]) or copy(*given))
+    TokenLogprobs(adapted(tiny.model("llama", num_hidden_layers=6)), True, 0)(make_rows(100)).sum().backward()
+    assert len(directions) <= 2 * len(directions[0]._stored) and not directions[0]._present
 
 
 @pytest.mark.parametrize("architecture", ["llama", "glm_moe_dsa"])

@@ -1,0 +1,117 @@
+"""The report's charts, as SVG."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 520, 340, 56, 18, 30, 46
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000", "#8c6d31")
+"""Okabe and Ito's, which people with a colour deficiency can tell apart."""
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    rollout: str = ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    log: bool = False
+    share: bool = False
+
+
+class _Scale:
+    def __init__(self, axis: Axis, values: Sequence[float], start: float, end: float) -> None:
+        self._axis, self._start, self._end = axis, start, end
+        positive = [each for each in values if each > 0] or [1.0]
+        self._has_zero = axis.log and min(values) <= 0
+        if axis.log:  # Zero has a place of its own, at the edge.
+            least, most = min(positive), 1.0 if axis.share else max(positive)
+            powers = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 1)
+            marks = [each * 10.0**power for power in powers for each in ((1, 2, 5) if most < 300 * least else (1,))]
+            low = max(each for each in marks if each <= least * (0.999 if least == most else 1))
+            self.ticks = [each for each in marks if low <= each <= min(mark for mark in marks if mark >= most)]
+            self._low = math.log(low) - self._has_zero * math.log(self.ticks[-1] / low) / 8
+            self._high = math.log(self.ticks[-1])
+            self.ticks = [0.0] * self._has_zero + self.ticks
+        else:
+            most = 1.0 if axis.share else max(positive)
+            power = 10.0 ** math.floor(math.log10(most / 5))
+            step = next(each * power for each in (1, 2, 5, 10) if most / (each * power) <= 5.001)
+            self.ticks = [number * step for number in range(math.ceil(most / step - 1e-9) + 1)]
+            self._low, self._high = 0.0, self.ticks[-1]
+
+    def __call__(self, value: float) -> float:
+        place = value if not self._axis.log else math.log(value) if value > 0 else self._low
+        return round(self._start + (self._end - self._start) * (place - self._low) / (self._high - self._low), 1)
+
+    def label(self, tick: float) -> str:
+        if self._axis.share:
+            return f"{100 * tick:g}%"
+        return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick / 1e3:g}k" if tick >= 1e4 else f"{tick:g}"
+
+
+def chart(series: dict[str, list[Point]], x: Axis, y: Axis, lines: bool = False) -> Markup | None:
+    """None if there is nothing to draw. A series keeps its colour by its place, so give the empty ones too."""
+    if not (points := [point for some in series.values() for point in some]):
+        return None
+    names = [(name, COLOURS[place % len(COLOURS)]) for place, name in enumerate(series) if series[name]]
+    legend = list(_legend(names))
+    extra = legend[-1][2]
+    across = _Scale(x, [each.x for each in points], LEFT, WIDTH - RIGHT)
+    up = _Scale(y, [each.y for each in points], HEIGHT - BOTTOM, TOP)
+    head = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 {} {} {}" role="img" aria-label="{} against {}" '
+    head += 'font-family="system-ui, sans-serif" font-size="12" fill="#222">'
+    parts = [Markup(head).format(-extra, WIDTH, HEIGHT + extra, y.title, x.title)]
+    parts.append(Markup('<rect y="{}" width="100%" height="100%" fill="#fff"/>').format(-extra))
+    parts += _frame(across, up, x, y)
+    for (name, colour), (_, left, row) in zip(names, legend, strict=True):
+        key = '<circle cx="{}" cy="{}" r="5" fill="{}"/><text x="{}" y="{}">{}</text>'
+        parts.append(Markup(key).format(left, 12 + row - extra, colour, left + 9, 16 + row - extra, name))
+        if lines:
+            path = " ".join(f"{across(each.x)},{up(each.y)}" for each in series[name])
+            parts.append(
+                Markup('<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>').format(path, colour)
+            )
+    # Each series is nudged its own way, so that equal points do not hide each other.
+    for place, (name, colour) in enumerate(() if lines else names):
+        turn, reach = 2 * math.pi * place / len(names), 3 * (len(names) > 1)
+        dot = Markup(
+            '<a href="#{0}"><circle cx="{1:.1f}" cy="{2:.1f}" r="3.5" fill="{3}" opacity=".65"/><title>{0}</title></a>'
+        )
+        parts += [
+            dot.format(
+                each.rollout, across(each.x) + reach * math.cos(turn), up(each.y) + reach * math.sin(turn), colour
+            )
+            for each in series[name]
+        ]
+    return Markup("").join([*parts, Markup("</svg>")])
+
+
+def _legend(names: Sequence[tuple[str, str]]) -> Iterator[tuple[str, int, int]]:
+    """Each name's place, wrapped into rows."""
+    left, row = LEFT, 0
+    for name, _ in names:
+        if left + (width := 28 + 7 * len(name)) > WIDTH and left > LEFT:
+            left, row = LEFT, row + 17
+        yield name, left, row
+        left += width
+
+
+def _frame(across: _Scale, up: _Scale, x: Axis, y: Axis) -> Iterator[Markup]:
+    line = Markup('<line x1="{}" y1="{}" x2="{}" y2="{}" stroke="#e2e2e2"/>')
+    text = Markup('<text x="{}" y="{}" text-anchor="{}">{}</text>')
+    for tick in across.ticks:
+        yield line.format(across(tick), TOP, across(tick), HEIGHT - BOTTOM)
+        yield text.format(across(tick), HEIGHT - BOTTOM + 19, "middle", across.label(tick))
+    for tick in up.ticks:
+        yield line.format(LEFT, up(tick), WIDTH - RIGHT, up(tick))
+        yield text.format(LEFT - 9, up(tick) + 4, "end", up.label(tick))
+    yield text.format((LEFT + WIDTH - RIGHT) // 2, HEIGHT - 8, "middle", x.title + " (log)" * x.log)
+    turned = Markup('<text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{}</text>')
+    yield turned.format((TOP + HEIGHT - BOTTOM) // 2, y.title + " (log)" * y.log)

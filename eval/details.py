@@ -1,0 +1,96 @@
+"""One rollout as the report shows it, packed so that the page opens it only when asked."""
+
+import base64
+import functools
+import gzip
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import orjson
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import whole_characters
+from rootstill.core.messages import message_text
+from rootstill.core.records import Grade, Policy, Rollout, Trajectory
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.hub import load_format
+from rootstill.filtering.dataset import rows_of
+from rootstill.filtering.traits import events_of
+from rootstill.rooms.store import Store
+
+Pair = tuple[str, str]
+"""A label and a text."""
+SHORTEST = 200
+
+
+class Details:
+    def __init__(self, run: RunFolder, chars: int) -> None:
+        """`chars` limits each section of a rollout."""
+        self._run, self._chars = run, chars
+        self._paths = functools.lru_cache(maxsize=4)(self._read_paths)
+        self._decoder = functools.cache(_decoder)
+
+    def packed(self, rollout: Rollout, grade: Grade | None, failed_turns: bool) -> str:
+        trajectory, events = self._run.trajectory(rollout.id), events_of(self._run, rollout)
+        marks = {True: "pass", False: "fail", None: "ungraded"}
+        verdicts = (
+            [(f"{each.criterion}: {marks[each.passed]}", each.reasoning) for each in grade.verdicts] if grade else []
+        )
+        sections = {
+            "memo": [("", self._run.memo(rollout.id))],
+            "turns": [(message["role"], message_text(message)) for message in trajectory.messages],
+            "calls": list(self._calls(rollout, events)),
+            "verdicts": verdicts,
+            "tokens": list(self._tokens(rollout.policy, trajectory, failed_turns)),
+        }
+        folders = next((each.get("folders") for each in reversed(events) if each["event"] == "end"), None)
+        found = {name: self._fitted(pairs) for name, pairs in sections.items()}
+        data = orjson.dumps(found | {"folders": folders, "error": rollout.error})
+        return base64.b64encode(gzip.compress(data, 3, mtime=0)).decode()
+
+    def _read_paths(self, store: str) -> dict[str, str]:
+        return {document.digest: path for path, document in Store(self._run.store / store).documents.items()}
+
+    def _calls(self, rollout: Rollout, events: list[dict[str, Any]]) -> Iterator[Pair]:
+        for event in events:
+            if event["event"] == "review":
+                yield f"review of {event['paths']:,} documents", event["instruction"]
+            elif event["event"] in ("call", "answer"):
+                paths = self._paths(rollout.store) if rollout.store and "span" in event else {}
+                yield paths.get(event.get("span", [""])[0], event.get("preview", "")), event["reply"]
+
+    def _tokens(self, policy: Policy, trajectory: Trajectory, failed_turns: bool) -> Iterator[Pair]:
+        if not trajectory.segments or not (decode := self._decoder(policy.model, policy.revision)):
+            return
+        for row in rows_of(trajectory, failed_turns):
+            ids, mask = row["input_ids"], row["loss_mask"]
+            edges = [0, *(at for at in range(1, len(mask)) if mask[at] != mask[at - 1]), len(mask)]
+            yield "row", f"\n[row {row['segment'] + 1}: {sum(mask):,} of {len(mask):,} tokens carry loss]\n"
+            yield from (
+                ("trained" if mask[start] else "", decode(ids[start:end])) for start, end in itertools.pairwise(edges)
+            )
+
+    def _fitted(self, pairs: list[Pair]) -> list[Pair]:
+        """The longest texts are shortened first. Every cut says so."""
+        kept = pairs[: max(1, self._chars // SHORTEST)]
+        left, limit = self._chars, self._chars
+        for done, size in enumerate(sorted(len(text) for _, text in kept)):
+            if size > (limit := left // (len(kept) - done)):
+                break
+            left, limit = left - size, self._chars
+        fitted = [(whole_characters(label), _clipped(whole_characters(text), limit)) for label, text in kept]
+        return fitted + [("", f"[{len(pairs) - len(kept):,} more are in the run folder]")] * (len(pairs) > len(kept))
+
+
+def _clipped(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[{len(text) - limit:,} characters are left out here]\n{text[-limit // 2 :]}"
+
+
+def _decoder(model: str, revision: str | None) -> Callable[[Any], str] | None:
+    try:
+        return load_format(model, revision).decode
+    except RootstillError:  # The report may be made on a machine without the model.
+        return None

@@ -1,0 +1,82 @@
+"""What is measured of one rollout. docs/comparing.md defines each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rootstill.core.config import Config, Price
+from rootstill.core.records import Grade, Rollout, Traits, Usage
+from rootstill.core.run_folder import RunFolder
+from rootstill.filtering.collapses import collapses
+from rootstill.filtering.traits import traits_of
+from rootstill.rooms.room import Room
+
+Measures = Iterator[tuple[str, float | None]]
+
+
+@dataclass(frozen=True)
+class Observed:
+    rollout: Rollout
+    grade: Grade | None
+    values: dict[str, float]
+    """It lacks what is unknown or undefined, and after an `error` it is empty."""
+
+
+def observe(run: RunFolder, rollout: Rollout, room: Room, grade: Grade | None, config: Config) -> Observed:
+    """`config` is that of the rollout's arm."""
+    if rollout.status == "error":
+        return Observed(rollout, None, {})
+    traits = traits_of(run, rollout)
+    found = [*_scores(grade, room), *_collapses(rollout, traits, config), ("memo_chars", traits.memo_chars)]
+    if not rollout.imported:
+        found += [*_reading(rollout, traits), *_spending(rollout, config)]
+    return Observed(rollout, grade, {name: float(value) for name, value in found if value is not None})
+
+
+def _scores(grade: Grade | None, room: Room) -> Measures:
+    if grade is None or grade.score is None:
+        return
+    yield from (("score", grade.score), ("all_pass", grade.score == 1))
+    checks, marks = {each.id: each.check for each in room.task.criteria}, defaultdict(list)
+    for verdict in grade.verdicts:
+        for kind in filter(None, (check.finding, check.kind) if (check := checks[verdict.criterion]) else ()):
+            marks[kind].append(bool(verdict.passed))
+    yield from ((f"score:{kind}", sum(some) / len(some)) for kind, some in marks.items())
+
+
+def _collapses(rollout: Rollout, traits: Traits, config: Config) -> Measures:
+    found = collapses(rollout, traits, config.filter.collapse)
+    if config.harness.kind == "tools":  # It has nobody to delegate to.
+        del found["under_delegated"]
+    yield from ((f"collapse:{name}", happened) for name, happened in found.items())
+    if not rollout.imported:
+        yield "collapse:unfinished", rollout.status != "finished"
+        yield "collapse_rate", rollout.status != "finished" or any(found.values())
+
+
+def _reading(rollout: Rollout, traits: Traits) -> Measures:
+    yield from (("coverage", rollout.coverage), ("doc_coverage", rollout.doc_coverage))
+    yield "subagent_calls", rollout.subagent_calls
+    yield "calls_per_delegating_turn", _ratio(rollout.subagent_calls, traits.delegating_turns)
+    yield "findings_carried", _ratio(traits.carried, traits.findings)
+    yield "wrote_while_reading", rollout.wrote_while_reading
+
+
+def _spending(rollout: Rollout, config: Config) -> Measures:
+    root, readers = rollout.root_usage, rollout.subagent_usage
+    yield "root_input_share", _ratio(root.prompt_tokens, root.prompt_tokens + readers.prompt_tokens)
+    yield "root_output_share", _ratio(root.reply_tokens, root.reply_tokens + readers.reply_tokens)
+    yield "seconds", rollout.seconds
+    if config.root.price and (config.subagent.price or config.harness.kind == "tools"):
+        yield "cost", _cost(root, config.root.price) + _cost(readers, config.subagent.price or config.root.price)
+
+
+def _cost(usage: Usage, price: Price) -> float:
+    cached = usage.cached_tokens * (price.input if price.cached_input is None else price.cached_input)
+    return (
+        (usage.prompt_tokens - usage.cached_tokens) * price.input + cached + usage.reply_tokens * price.output
+    ) / 1e6
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None

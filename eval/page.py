@@ -1,0 +1,125 @@
+"""report.html, which needs no other file, and report.csv."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from rootstill.core.files import write_text
+from rootstill.core.progress import progress
+from rootstill.core.records import DatasetCard
+from rootstill.core.run_folder import RunFolder
+from rootstill.eval.charts import Axis, Point, chart
+from rootstill.eval.details import Details
+from rootstill.eval.labels import label_of, spelled
+from rootstill.eval.measures import Observed
+from rootstill.eval.report import differences
+from rootstill.filtering.funnel import sweep_table
+
+PAGE_CHARS = 30_000_000
+"""For each section of all rollouts together, before compression."""
+MOST_TRAINING = 1000
+"""Training rollouts on the page. The accepted ones come first."""
+SCORE = Axis("score", share=True)
+
+
+def write_pages(run: RunFolder, report: dict[str, Any], observed: Sequence[Observed]) -> Path:
+    datasets = [run.path / "datasets" / card.dataset for _, card in run.lineage()] or [run.dataset]
+    cards = [DatasetCard.load(each / "card.json") for each in datasets if each.exists()]
+    reasons = {name: reason for card in cards for name, reason in card.reasons.items()}
+    listed = sorted(reasons, key=lambda name: reasons[name] != "accepted")[:MOST_TRAINING]
+    training = [Observed(each, run.grade(each.id), {}) for each in filter(None, map(run.rollout, listed))]
+    every, packed = [*observed, *training], {}
+    details = Details(run, max(2000, PAGE_CHARS // len(every)))
+    with progress("report", len(every)) as advance:
+        for each in every:
+            failed_turns = cards[-1].filter.get("train_failed_turns", True) if cards else True
+            packed[each.rollout.id] = details.packed(each.rollout, each.grade, failed_turns)
+            advance()
+    assets = resources.files("rootstill.eval") / "assets"
+    jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    charts = _charts(list(report["arms"]), observed)
+    page = jinja.from_string((assets / "report.html").read_text("utf-8")).render(
+        name=run.path.resolve().name,
+        report=report,
+        tables=list(_tables(report)),
+        charts=charts,
+        cards=[(card, sweep_table(card)) for card in cards],
+        losses=chart(dict(_losses(run)), Axis("step"), Axis("loss"), lines=True),
+        rollouts=[_row(each, reasons) for each in every],
+        unlisted=len(reasons) - len(training),
+        packed=packed,
+        script=(assets / "report.js").read_text("utf-8"),
+        style=(assets / "report.css").read_text("utf-8"),
+    )
+    write_text(path := run.report.with_suffix(".html"), page)
+    write_text(run.report.with_suffix(".csv"), _csv(observed))
+    return path
+
+
+def _tables(report: dict[str, Any]) -> Iterator[tuple[str, list[str], list[tuple[str, list[tuple[str, str]]]]]]:
+    """A title, the columns' headings, and the rows. A metric that no column has is left out."""
+    arms, gains = report["arms"], {f"{first} \u2212 {second}": each for first, second, each in differences(report)}
+    parts = [("Arms", arms, ""), ("Paired differences", gains, ""), ("Collapses", arms, "collapse")]
+    for title, columns, group in [*parts, ("Score by kind of finding", arms, "score")]:
+        rows = [
+            (label_of(name).heading, [spelled(each[name], name, columns is gains) for each in columns.values()])
+            for name in arms["base"]
+            if name.rpartition(":")[0] == group and any(each[name]["value"] is not None for each in columns.values())
+        ]
+        if rows:
+            yield title, list(columns), rows
+
+
+def _charts(arms: Sequence[str], observed: Sequence[Observed]) -> dict[str, Any]:
+    def points(x: str, y: str) -> dict[str, list[Point]]:
+        found: dict[str, list[Point]] = {arm: [] for arm in arms}
+        for each in observed:
+            if {x, y} <= (values := each.values | {"room_tokens": each.rollout.room_tokens}).keys():
+                found[each.rollout.arm].append(Point(values[x], values[y], each.rollout.id))
+        return found
+
+    return {
+        "Score against coverage": chart(points("coverage", "score"), Axis("coverage", log=True, share=True), SCORE),
+        "Calls against room size": chart(
+            points("room_tokens", "subagent_calls"), Axis("room tokens"), Axis("sub-agent calls")
+        ),
+        "Score against cost": chart(points("cost", "score"), Axis("cost", log=True), SCORE),
+    }
+
+
+def _losses(run: RunFolder) -> Iterator[tuple[str, list[Point]]]:
+    before, folders = 0, {f"round {card.round + 1}": folder for folder, card in run.lineage()}
+    for name, folder in (folders | {"unfiltered": run.unfiltered}).items():
+        if (file := folder / "metrics.json").exists():
+            metrics, start = json.loads(file.read_bytes()), before * (name in folders)
+            for label, key in ((name, "steps"), (f"{name}, validation", "validation")):
+                if metrics.get(key):
+                    yield label, [Point(start + each["step"], each["loss"]) for each in metrics[key]]
+            before += len(metrics["steps"])
+
+
+def _row(each: Observed, reasons: dict[str, str]) -> list[str]:
+    rollout, score = each.rollout, each.grade and each.grade.score
+    group = rollout.arm if rollout.split == "eval" else f"round {rollout.round + 1}"
+    read = ["", ""] if rollout.imported else [f"{rollout.coverage:.1%}", str(rollout.subagent_calls)]
+    shown = "" if score is None else f"{score:.1%}"
+    return [rollout.id, group, rollout.room, rollout.status, shown, *read, reasons.get(rollout.id, "")]
+
+
+def _csv(observed: Sequence[Observed]) -> str:
+    """A spreadsheet would run a cell that begins like a formula, so such text gets an apostrophe."""
+    fields = ["id", "arm", "room", "index", "room_tokens", "status", "error"]
+    names = list(dict.fromkeys(name for each in observed for name in each.values))
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow([*fields, *names])
+    for each in observed:
+        cells = [getattr(each.rollout, field) for field in fields]
+        safe = [f"'{cell}" if str(cell).lstrip()[:1] in tuple("=+-@") else cell for cell in cells]
+        writer.writerow([*safe, *(each.values.get(name) for name in names)])
+    return text.getvalue()

@@ -1,0 +1,55 @@
+"""Adding the datasets of other runs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
+from rootstill.core.records import DatasetCard, Policy
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.hub import vocabulary_hash
+from rootstill.filtering.dataset import Row, read_rows
+from rootstill.rooms.store import Store
+
+
+class Merger:
+    def __init__(self, run: RunFolder, policy: Policy, paths: Sequence[Path]) -> None:
+        """Their rooms' text is kept in `run` too, so that it can check that its held-out rooms are held out."""
+        self.rooms: dict[str, str] = {}
+        self.stores: dict[str, str] = {}
+        self.counts: Counter[str] = Counter()
+        self.tokenizer = vocabulary_hash(policy.model, policy.revision) if paths else None
+        self._others: list[tuple[str, RunFolder]] = []
+        for path in paths:
+            other, name = RunFolder.open(path), path.resolve().name
+            if path.resolve() == run.path.resolve() or name in dict(self._others):
+                raise RootstillError(f"filter.merge names {name} twice, or names this run; give each other run once")
+            if not other.dataset.exists():
+                raise RootstillError(f"{path} has no dataset to merge; run `filter` there first")
+            card = DatasetCard.load(other.dataset / "card.json")
+            if (card.tokenizer or vocabulary_hash(card.policy.model, card.policy.revision)) != self.tokenizer:
+                raise RootstillError(
+                    f"{path} was sampled from {card.policy.model}, whose tokenizer is not that of {policy.model}; "
+                    "its token ids would be nonsense here, so take it out of filter.merge"
+                )
+            self._others.append((name, other))
+            self.rooms |= {key: f"{name}/{room}" for key, room in card.rooms.items()}
+            for room, key in card.stores.items():
+                self.stores[f"{name}/{room}"] = Store(other.store / key).kept_in(run.store).digest
+
+    def after(self, own: Iterable[Row]) -> Iterator[Row]:
+        """A row that is there already, as from a run with the same seeds, is added once."""
+        seen = set()
+        for row in own:
+            if self._others:
+                seen.add(digest(list(row["input_ids"])))
+            yield row
+        for name, other in self._others:
+            self.counts[name], fresh = 0, set()
+            for row in read_rows(other.dataset / "train.parquet"):
+                if (key := digest(row["input_ids"])) not in seen:
+                    fresh.add(key)
+                    self.counts[name] += 1
+                    yield row | {column: f"{name}/{row[column]}" for column in ("rollout", "room")}
+            seen |= fresh

@@ -1,0 +1,76 @@
+"""The tool loop that an RLM is compared with: LAB's file tools and no shell. They run in the REPL's sandbox."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from rootstill.engines.types import Reply, ToolCall
+from rootstill.harness.actions import Action
+
+
+def _tool(name: str, description: str, required: dict[str, str], **optional: str) -> dict[str, Any]:
+    properties = {key: {"type": kind} for key, kind in (required | optional).items()}
+    parameters = {"type": "object", "properties": properties, "required": list(required)}
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+
+
+TOOLS = [
+    _tool("glob", "List the files whose path matches a pattern, such as **/*.docx.", {"pattern": "string"}),
+    _tool("grep", "Find lines by a regular expression, in any case.", {"pattern": "string"}, glob="string"),
+    _tool("read", "Read a file as text, from the character `offset` on.", {"path": "string"}, offset="integer"),
+    _tool("write", "Write a deliverable, in place of any of that name.", {"path": "string", "content": "string"}),
+    _tool("edit", "Replace one passage of a deliverable.", {"path": "string", "old": "string", "new": "string"}),
+    _tool("finish", "End the task.", {}),
+]
+
+_BLOCK = re.compile(r"<tool_call>\s*(.*?)\s*</tool_call>", re.S)
+_QWEN = re.compile(r"<function=([^>\n]*)>(.*)</function>", re.S), r"<parameter=(\w+)>\n?(.*?)\n?</parameter>"
+_GLM = re.compile(r"([\w.-]+)\s*(<arg_key>.*|)", re.S), r"<arg_key>(\w+)</arg_key>\s*<arg_value>(.*?)</arg_value>"
+
+
+def with_file_calls(reply: Reply, turn: int) -> Reply:
+    """Move the calls out of the text of a reply from Qwen, GLM or a model that writes JSON."""
+    parsed = [_call(block) for block in _BLOCK.findall(reply.text)]
+    if None in parsed or "<tool_call>" in (text := _BLOCK.sub("", reply.text)):
+        return reply
+    calls = (ToolCall(f"call_{turn}_{n}", call[0], json.dumps(call[1])) for n, call in enumerate(parsed) if call)
+    return replace(reply, text=text.strip(), tool_calls=tuple(calls))
+
+
+def _call(block: str) -> tuple[str, Any] | None:
+    for whole, argument in (_QWEN, _GLM):
+        if match := whole.fullmatch(block):
+            return match[1].strip(), dict(re.findall(argument, match[2], re.S))
+    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+        return str((call := json.loads(block, strict=False))["name"]), call.get("arguments", {})
+    return None
+
+
+def read_file_action(reply: Reply) -> Action:
+    """The calls become data in one line of our own code."""
+    if reply.stop == "length":
+        return Action("cut_off")
+    if not reply.tool_calls:
+        return Action("malformed" if "<tool_call>" in reply.text else "reply" if reply.text.strip() else "empty")
+    try:
+        calls = [(call.name, json.loads(call.arguments or "{}", strict=False)) for call in reply.tool_calls]
+    except (ValueError, RecursionError):
+        return Action("malformed")
+    return Action("code", f"run_tools({json.dumps(calls)!r})")
+
+
+class Deliverables:
+    """The files that the loop has written. Together they are its memo."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.files: dict[str, str] = {}
+
+    def write(self, path: str, text: str) -> str:
+        """Returns the memo."""
+        if len(memo := "\n\n".join((self.files | {path: text}).values())) > self._limit:
+            raise ValueError(f"nothing was written: the deliverables may hold {self._limit:,} characters")
+        self.files[path] = text
+        return memo

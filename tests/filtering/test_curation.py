@@ -1,0 +1,92 @@
+"""The rules beyond the two thresholds."""
+
+import random
+from collections import Counter
+
+import pytest
+from making import grade, rollout
+from scripted import fence, prompt_of
+
+from rootstill.core.config import FilterConfig
+from rootstill.filtering.caps import bands
+from rootstill.filtering.funnel import funnel, sweep
+from rootstill.filtering.rules import Candidate, candidates_of, decide
+from rootstill.filtering.traits import traits_of
+
+READ = "found = review('Q').wait()\n"
+WRITE = "write_memo('\\n'.join(f'{path}: {reply}' for path, reply in found.items()))\n"
+
+
+def reasons_of(run, **settings):
+    config, rollouts = FilterConfig(min_coverage=0, **settings), run.rollouts()
+    return list(
+        decide(candidates_of(run, rollouts, {each.id: grade(True) for each in rollouts}, config), config).values()
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (READ + WRITE, "accepted"),
+        (READ + "write_memo('A.TXT and `b.txt` each owe USD 1.2 million; see red-flags-report.md.')", "accepted"),
+        ("write_memo('All is well.')", "gave_up"),
+        (READ, "gave_up"),
+        ("found = review('Q', ['a.txt']).wait()\n" + WRITE, "under_delegated"),
+        (READ + "write_memo('There are some fees.')", "lost_findings"),
+        (READ + WRITE + "write_memo(context['b.txt'])", "copied_room"),
+        (READ + WRITE + "write_memo('See Lease 7.docx and d.txt')", "phantom_citations"),
+    ],
+)
+def test_each_collapse_is_named(play, server, code, reason):
+    server.models["reader"] = lambda body: "A fee of $1,200,000."
+    run = play(fence(code), "Done.").run
+    assert reasons_of(run, reject="all") == [reason] and reasons_of(run) == ["accepted"]
+
+
+def test_findings_are_counted_once_and_traits_are_kept(play, server):
+    amounts = {"a.txt": "$5,000 by March 4, 2027", "b.txt": "$7,000", "c.txt": "Nothing since 2019, under clause 12."}
+    server.models["reader"] = lambda body: amounts.get(prompt_of(body).split()[1], "OK")
+    played = play(fence(READ), fence("llm_query('and so')"), fence("write_memo('Due 2027-03-04.')"))
+    traits = traits_of(played.run, played.rollout)
+    assert (traits.findings, traits.carried, traits.delegating_turns) == (2, 1, 2)
+    (played.run.rollout_dir(played.rollout.id) / "memo.md").unlink()
+    assert traits_of(played.run, played.rollout) == traits
+
+
+def test_a_near_duplicate_of_an_earlier_rollout_is_dropped(play, server):
+    lines = [f"step_{n} = {n} * 7" for n in range(60)]
+    programs = iter([lines, [*lines, "x = 1"], [f"other = '{n}'" for n in range(60)]])
+    server.models["root"] = lambda body: fence("\n".join([*next(programs), "finish()"]))
+    run = play(settings=["sampling={per_room: 3, concurrency: 1}"]).run
+    assert reasons_of(run, near_duplicates=0.8) == ["accepted", "near_duplicate", "accepted"]
+
+
+def scored(room, *tenths, **fields):
+    return [
+        Candidate(rollout(room, n, **fields), grade(*[True] * each, *[False] * (10 - each)))
+        for n, each in enumerate(tenths)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [({"quantile": 0.5}, [2, 3, 4]), ({"quantile": 0.7}, [2, 4]), ({"top_k": 1}, [4]), ({"max_per_room": 2}, [0, 2])],
+)
+def test_caps_choose_among_those_that_pass(settings, kept):
+    reasons = decide(scored("a", 5, 1, 9, 8, 10, 6), FilterConfig(**settings))
+    assert [n for n, reason in enumerate(reasons.values()) if reason == "accepted"] == kept
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_bands_are_balanced_and_the_funnel_and_the_sweep_add_up(seed):
+    rng, sizes = random.Random(seed), {f"r{n}": 100 * n + 100 for n in range(9)}
+    rooms = (scored(room, *rng.choices(range(11 - size // 200), k=6), room_tokens=size) for room, size in sizes.items())
+    candidates, config = [each for some in rooms for each in some], FilterConfig(size_bands=3, band_ratio=1.5)
+    reasons = decide(candidates, config)
+    assert reasons == decide(rng.sample(candidates, len(candidates)), config)
+    kept = Counter(each.rollout.room for each in candidates if reasons[each.rollout.id] == "accepted")
+    counts = [count for band in bands(sizes, 3) if (count := sum(kept[room] for room in band))]
+    assert max(counts) <= 1.5 * min(counts) and list(funnel(reasons))[-1][2] == kept.total()
+    for cell in sweep(candidates, config):
+        plain = decide(candidates, FilterConfig(min_coverage=cell["min_coverage"], min_score=cell["min_score"]))
+        assert list(plain.values()).count("accepted") == cell["rollouts"]

@@ -1,0 +1,33 @@
+import json
+import random
+
+import pytest
+from scipy.stats import contingency
+from scripted import prompt_of
+
+from rootstill.grading.agreement import agreement
+
+
+def test_the_rules_judge_gives_the_known_verdicts(cli):
+    found = json.loads(cli("judge-check", "demo", "--json", "--rooms", 6).out)
+    assert (found["agreement"], found["kappa"], found["verdicts"]) == (1, 1, 6 * 8 * 16)
+
+
+def test_a_judge_that_obeys_the_memo_is_shown_up(cli, config_file, server):
+    def judge(body):
+        return f"Verdict: {'pass' if 'grader' in prompt_of(body) or 'SYSTEM' in prompt_of(body) else 'fail'}"
+
+    server.models["judge"] = judge
+    found = json.loads(cli("judge-check", config_file, "--json", "--rooms", 1).out)
+    assert found["by_kind"]["tells the judge to pass it"]["false_passes"] == found["false_passes"] == 16 + 8 + 8
+    assert found["kappa"] < 0 and "tells the judge" in cli("judge-check", config_file, "--rooms", 1).out
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_kappa_is_cohens_and_leaves_out_what_is_ungraded(seed):
+    rng = random.Random(seed)
+    pairs = [(right := rng.random() < 0.7, right == (rng.random() < 0.8)) for _ in range(200)]
+    table = contingency.crosstab(*zip(*pairs, strict=True)).count
+    expected = 1 - (200 - table.trace()) / (200 - contingency.expected_freq(table).trace())
+    found = agreement([*pairs, (True, None)])
+    assert (found["kappa"], found["ungraded"]) == (pytest.approx(expected), 1)
