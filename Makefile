@@ -23,7 +23,7 @@ all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword
 all rooms plan pilot serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: bench-rooms bench-sampling bench-sft gpu-check plan pilot serve help install demo reproduce all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms bench-sampling bench-sft bench-report gpu-check plan pilot serve help install demo reproduce all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
@@ -33,7 +33,7 @@ help:
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
 	@echo 'make STAGE CONFIG=...        one of: rooms $(STAGES)'
 	@echo 'make serve CONFIG=...        keep the vLLM servers warm for stages in another terminal'
-	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft'
+	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft|bench-report'
 	@echo 'make gpu-check PYTHON=...    test and measure the trainer on a GPU, installing nothing'
 
 install: $(READY)
@@ -68,7 +68,7 @@ lint: $(READY)
 docs: $(READY)
 	$(BIN)/python docs/config_reference.py > docs/config.md
 
-bench-rooms bench-sampling bench-sft: bench-%: $(READY)
+bench-rooms bench-sampling bench-sft bench-report: bench-%: $(READY)
 	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/python benchmarks/bench_$*.py
 

@@ -11,7 +11,7 @@ from rootstill.core.files import write_json
 from rootstill.core.progress import note
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
-from rootstill.eval.arms import groups_of
+from rootstill.eval.arms import caveats, groups_of
 from rootstill.eval.imported import import_arm
 from rootstill.grading.stage import current_grades, grade
 from rootstill.rooms.overlap import families
@@ -58,7 +58,7 @@ class Comparison:
         family = {room.name: rooms[0].name for rooms in families(self._rooms, by_contract=False) for room in rooms}
         configs = {arm.name: config for arm, config in self._configs.items()}
         observed = [observe(run, each, room, grades.get(each.id), configs[each.arm]) for each, room in rollouts]
-        write_json(run.report, report := build_report(list(configs), observed, family))
+        write_json(run.report, report := build_report(list(configs), observed, family, [*caveats(self._config, run)]))
         page = write_pages(run, report, observed)
         console = Console()
         (console if console.is_terminal else Console(width=150)).print(report_table(report))

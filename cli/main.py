@@ -43,7 +43,7 @@ for stage, purpose in {
     "filter": "Keep the runs with high coverage and score, as a Parquet dataset.",
     "train": "Train the root on the dataset.",
     "eval": "Run and grade the base and distilled roots on the held-out rooms, and report.",
-    "report": "Write report.json and print its table again, calling no model.",
+    "report": "Write the report again, calling no model.",
 }.items():
     app.command(stage, help=purpose)(_stage_command([stage]))
 app.command()(show)

@@ -12,7 +12,7 @@ from rootstill.core.config import Config, JudgeConfig, RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import DatasetCard, Split
 from rootstill.core.run_folder import RunFolder
-from rootstill.eval.arms import variants_of
+from rootstill.eval.arms import check_outside_adapters, variants_of
 from rootstill.eval.imported import read_memos
 from rootstill.grading.rules import checks_of
 from rootstill.rooms.overlap import check_held_out
@@ -56,6 +56,7 @@ class Pipeline:
         config, stages = self._config, self._stages
         if "eval" in stages:
             self._check_judge(config.eval_judge, self._rooms("eval"))
+            check_outside_adapters(config, self._rooms("eval"))
             for name, arm in config.eval.arms.items():
                 if arm.memos:
                     read_memos(name, arm.memos, self._rooms("eval"))

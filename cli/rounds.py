@@ -57,7 +57,9 @@ class Rounds:
             if "train" in stages:
                 if run.dataset.exists():
                     self._check_unseen(run.dataset)
-                train(config.train, config.root, run, config.filter, lambda: gpu_freed(config, self._home))
+                train(
+                    config.train, config.root, run, config.filter, lambda: gpu_freed(config, self._home), config.rounds
+                )
         if "train" in stages and config.eval.unfiltered:
             self._train_control()
 
@@ -95,6 +97,10 @@ class Rounds:
         count = sum(list(each.reasons.values()).count(ACCEPTED) for each in datasets)
         note(f"train: the control arm `unfiltered`, on {count} runs picked at random")
         rollouts = [each for each, _ in self._sampled(Arm("base", config.root.temperature))]
-        dataset = build_control(config.filter, run, rollouts, count, config.train.seed)
+        dataset = build_control(
+            config.filter, run, rollouts, count, config.train.seed, evenly=bool(config.sampling.quota)
+        )
+        self._check_unseen(dataset)
         alike = config.train.model_copy(update={"steps": sum(card.steps for card in cards), "machines": 1})
         run.point(run.unfiltered, train_on(alike, config.root, run, dataset, lambda: gpu_freed(config, self._home)))
+        run.control().save(run.unfiltered.with_suffix(".json"))

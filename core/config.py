@@ -206,7 +206,7 @@ class HarnessConfig(Section):
     action: Literal["auto", "tool", "fence"] = "auto"
     """How the root runs code. `auto` is `tool` if the chat template has tool calls, otherwise `fence`."""
     prompt: str = "default"
-    """The root's opening messages: `default`, `mini`, `clauses`, or the path of a YAML file like them."""
+    """The root's opening messages: `default`, `mini`, `lazy`, `clauses`, or the path of a YAML file like them."""
     max_turns: Count = 30
     """Root turns per episode."""
     cell_timeout_s: Seconds = 60
@@ -440,6 +440,13 @@ class EvalConfig(Section):
     judge: JudgeConfig | None = None
     """Another judge than the one that filtered, since a root can learn to please its judge."""
 
+    @property
+    def rollouts_per_room(self) -> int:
+        """Over all arms that are run."""
+        roots, readers = len(self.grid.roots), len(self.grid.subagents)
+        others = (roots * readers or roots + readers) + sum(not arm.memos for arm in self.arms.values())
+        return self.per_room * (2 + self.base_greedy + self.unfiltered + others)
+
 
 _SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
 _SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens", "price")
@@ -482,6 +489,12 @@ class Config(Section):
         if isinstance(data.get("eval"), dict):
             data["eval"] = data["eval"] | {"judge": completed(data["eval"].get("judge"))}
         return data
+
+    @model_validator(mode="after")
+    def _control_is_fair(self) -> Self:
+        if self.eval.unfiltered and self.filter.merge:
+            raise ValueError("eval.unfiltered cannot match the rows that filter.merge adds; turn one off")
+        return self
 
     @property
     def eval_judge(self) -> JudgeConfig:

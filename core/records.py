@@ -165,6 +165,8 @@ class Grade(Stored):
     verdicts: tuple[Verdict, ...]
     partial: bool = False
     """Some criteria were not put to the judge, because the rollout could not be accepted."""
+    parts_within: int | None = None
+    """The judge's context, if the memo was judged in parts."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -233,6 +235,13 @@ class AdapterCard(Stored):
     round: int = 0
     parent: str | None = None
     """The folder below `adapters/` that its training began from."""
+
+
+class Control(Stored):
+    """Which adapter the control arm was trained to match. Both are folders below `adapters/`."""
+
+    distilled: str
+    unfiltered: str
 
 
 class Probe(Stored):

@@ -10,7 +10,7 @@ from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
 from rootstill.core.locks import holding, is_held
-from rootstill.core.records import AdapterCard, Grade, Rollout, Stored, Trajectory
+from rootstill.core.records import AdapterCard, Control, Grade, Rollout, Stored, Trajectory
 
 IMPLIED: dict[str, Any] = {
     "harness.max_seconds": None,
@@ -78,6 +78,10 @@ class RunFolder:
     def unfiltered(self) -> Path:
         """A link to the control arm's folder in `adapters/`."""
         return self.path / "unfiltered"
+
+    def control(self) -> Control:
+        """As the links stand now."""
+        return Control(distilled=self.adapter.resolve().name, unfiltered=self.unfiltered.resolve().name)
 
     def lineage(self) -> list[tuple[Path, AdapterCard]]:
         """The adapter of each round, up to the latest."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,14 @@ from rootstill.core.config import HOW_TO_TRAIN, ArmConfig, Config
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note
-from rootstill.core.records import AdapterCard
+from rootstill.core.records import AdapterCard, Control, DatasetCard
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.adapters import open_adapter
 from rootstill.engines.hub import resolve_revision
-from rootstill.engines.types import Adapter
 from rootstill.harness.prompts import prompt_of
+from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Arm
-from rootstill.sampling.settings import rollout_settings
+from rootstill.sampling.settings import as_begun, rollout_settings
 
 BUILT_IN = ("base", "base_greedy", "distilled", "unfiltered")
 TOOL_LOOP = {"max_turns": 200, "max_handovers": 0, "prompt": "default", "depth": 1}
@@ -41,14 +42,18 @@ def groups_of(config: Config, run: RunFolder) -> list[Group]:
         note(f"eval: {run.path} has no adapter yet, so there is no distilled arm; run `train` to add it")
     groups = [Group(config, (*arms, *filter(None, [distilled])))]
     if config.eval.unfiltered and distilled:
-        if not run.unfiltered.exists():
-            raise RootstillError("eval.unfiltered needs its own adapter; run `train` with the same settings")
+        match = run.unfiltered.with_suffix(".json")
+        if not match.exists() or Control.load(match) != run.control():
+            raise RootstillError("eval.unfiltered needs a control for this adapter; run `train` with the same settings")
         groups.append(Group(config, (Arm("unfiltered", config.root.temperature, open_adapter(run.unfiltered)),)))
-    for name, (wanted, own) in variants_of(config).items():
+    for name, (wanted, own) in variants_of(as_begun(config, run, "eval")).items():
         if wanted.adapter == "distilled" and not distilled:
             continue
-        adapter = distilled_arm(own, run).adapter if wanted.adapter == "distilled" else _outside(name, wanted.adapter)
-        variant = digest(rollout_settings(own, prompt_of(own.harness)), own.root.revision, own.subagent.revision)
+        adapter = open_adapter(wanted.adapter) if isinstance(wanted.adapter, Path) else None
+        adapter = distilled_arm(own, run).adapter if wanted.adapter == "distilled" else adapter
+        # An address may be all that tells two checkpoints apart.
+        where = [each.get(key) for each in (wanted.root, wanted.subagent) for key in ("url", "served_name")]
+        variant = digest(rollout_settings(own, prompt_of(own.harness)), own.root.revision, own.subagent.revision, where)
         groups.append(Group(own, (Arm(name, own.root.temperature, adapter, variant),)))
     return groups
 
@@ -93,10 +98,22 @@ def _changed(config: Config, name: str, arm: ArmConfig) -> Config:
     return config.model_copy(update=sections)
 
 
-def _outside(name: str, path: Any) -> Adapter | None:
-    if path and not Path(path, "adapter_model.safetensors").exists():
-        raise RootstillError(f"the arm {name}: {path} holds no PEFT adapter; for whole weights, set its root.model")
-    return open_adapter(Path(path)) if path else None
+def check_outside_adapters(config: Config, held_out: Sequence[Room]) -> None:
+    """One that Rootstill trained has a card, and so do the rounds before it."""
+    for name, (arm, own) in variants_of(config).items():
+        if not isinstance(folder := arm.adapter, Path):
+            continue
+        if not (folder / "adapter_model.safetensors").exists():
+            raise RootstillError(f"the arm {name}: {folder} holds no PEFT adapter; for whole weights, set root.model")
+        while (folder / "card.json").exists():
+            card = AdapterCard.load(folder / "card.json")
+            if card.policy.model != own.root.model:
+                raise RootstillError(f"the arm {name}: its adapter is for {card.policy.model}; set its root.model")
+            if seen := [room.name for room in held_out if room.digest in card.rooms]:
+                raise RootstillError(f"the arm {name}: its adapter was trained on the held-out room {seen[0]}")
+            if not card.parent:
+                break
+            folder = folder.resolve().with_name(card.parent)
 
 
 def distilled_arm(config: Config, run: RunFolder) -> Arm:
@@ -109,12 +126,25 @@ def distilled_arm(config: Config, run: RunFolder) -> Arm:
         raise RootstillError(f"the adapter is for revision {card.policy.revision}; unset root.revision")
     if config.root.engine == "openai":
         raise RootstillError("the openai engine cannot load the adapter; set root.engine to vllm or transformers")
-    if other := config.train.differences(
-        {key: each for key, each in card.train.items() if key not in HOW_TO_TRAIN}, "train"
-    ):
-        note(f"the adapter was trained with {other}, unlike this config; `train` would make another")
-    if run.dataset.exists() and run.dataset.resolve().name != card.dataset:
-        note("the adapter was trained on an earlier dataset; `train` would make another")
-    if card.round + 1 != config.rounds:
-        note(f"the adapter is from round {card.round + 1}, and the config has {config.rounds}")
+    for caveat in caveats(config, run):
+        note(caveat)
     return Arm("distilled", config.root.temperature, open_adapter(run.adapter))
+
+
+def caveats(config: Config, run: RunFolder) -> Iterator[str]:
+    """How the distilled root is not the one that this config would make."""
+    if not (lineage := run.lineage()):
+        return
+    for _, card in lineage:
+        which, fix = (f"round {card.round + 1}", "`run`") if lineage[1:] else ("the adapter", "`train`")
+        if other := config.train.differences(
+            {key: card.train[key] for key in card.train.keys() - HOW_TO_TRAIN}, "train"
+        ):
+            yield f"{which} was trained with {other}, unlike this config; {fix} would make another"
+        file = run.path / "datasets" / card.dataset / "card.json"
+        if file.exists() and (other := config.filter.differences(DatasetCard.load(file).filter, "filter")):
+            yield f"{which} was trained on a dataset made with {other}, unlike this config"
+    if run.dataset.exists() and run.dataset.resolve().name not in [card.dataset for _, card in lineage]:
+        yield "the adapter was trained on an earlier dataset; `train` would make another"
+    if len(lineage) != config.rounds:
+        yield f"the adapter is from round {len(lineage)}, and the config has {config.rounds}"

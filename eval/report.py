@@ -1,5 +1,6 @@
 """Each arm's metrics, and the paired differences between arms."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from rootstill.core.errors import RootstillError
-from rootstill.eval.labels import METRICS, spelled
+from rootstill.eval.labels import METRICS, label_of, spelled
 from rootstill.eval.measures import Observed
-from rootstill.eval.statistics import Estimate, Floats, estimate, mean, pearson, spearman
+from rootstill.eval.statistics import Estimate, Floats, estimate, estimate_mean, pearson, spearman
 
 FORMAT = 1
 _CORRELATIONS = {"delegation_size_r": pearson, "delegation_size_rho": spearman}
 
 
-def build_report(arms: Sequence[str], observed: Sequence[Observed], family: Mapping[str, str]) -> dict[str, Any]:
+def build_report(
+    arms: Sequence[str], observed: Sequence[Observed], family: Mapping[str, str], caveats: Sequence[str] = ()
+) -> dict[str, Any]:
     """Every room weighs the same. Tasks that share documents have one `family`, by room name, and count as one room."""
     if len(judges := {each.grade.judge for each in observed if each.grade}) > 1:
         raise RootstillError(f"these arms were graded by different judges ({', '.join(sorted(judges))}); run `eval`")
@@ -34,7 +37,7 @@ def build_report(arms: Sequence[str], observed: Sequence[Observed], family: Mapp
         "distilled_over": {arm: metrics("distilled", arm) for arm in others if "distilled" in arms},
         "counts": {arm: _counts(found, family) for arm, found in by_arm.items()},
     }
-    return report | {"verdict": list(_verdict(report))}
+    return report | {"verdict": [*_verdict(report), *(f"Note: {each}." for each in caveats)]}
 
 
 def differences(report: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Estimate]]]:
@@ -47,12 +50,15 @@ def differences(report: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Es
 def _estimate(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> Estimate:
     """Of one arm, or of the first less the second."""
     sizes, *columns = _by_room(arms, "subagent_calls" if name in _CORRELATIONS else name, family)
+    if correlation := _CORRELATIONS.get(name):
 
-    def statistic(sizes: Floats, *columns: Floats) -> Floats:
-        first, *rest = (_CORRELATIONS[name](sizes, each) if name in _CORRELATIONS else mean(each) for each in columns)
-        return np.asarray(first - sum(rest))
+        def statistic(sizes: Floats, first: Floats, *second: Floats) -> Floats:
+            return np.asarray(correlation(sizes, first) - sum(correlation(sizes, each) for each in second))
 
-    return estimate(statistic, sizes, *columns)
+        return estimate(statistic, sizes, *columns)
+    most = 1.0 if label_of(name).scale == 100 else math.inf
+    least, found = -most if columns[1:] else 0.0, estimate_mean(columns[0] - sum(columns[1:]))
+    return {key: None if each is None else min(max(each, least), most) for key, each in found.items()}
 
 
 def _by_room(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> list[Floats]:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 RESAMPLES = 10_000
+FEWEST_ROOMS = 8
+"""With fewer, resampling cannot reach far enough: at 4 rooms it would miss the truth one time in seven."""
 Floats = NDArray[np.float64]
 Estimate = dict[str, float | None]
 
@@ -37,9 +39,17 @@ def estimate(statistic: Callable[..., Floats], *columns: Floats) -> Estimate:
     rooms = len(columns[0])
     if not rooms or math.isnan(value := float(statistic(*columns))):
         return {"value": None, "low": None, "high": None}
-    if rooms < 2:
+    if rooms < FEWEST_ROOMS:
         return {"value": value, "low": None, "high": None}
     picks = np.random.default_rng(0).integers(rooms, size=(RESAMPLES, rooms))
     tail = special.ndtr(math.sqrt(rooms / (rooms - 1)) * special.stdtrit(rooms - 1, 0.025))
     low, high = np.nanquantile(statistic(*(column[picks] for column in columns)), [tail, 1 - tail])
     return {"value": value, "low": min(value, float(low)), "high": max(value, float(high))}
+
+
+def estimate_mean(values: Floats) -> Estimate:
+    """With few rooms, by Student's t."""
+    if not 1 < (rooms := len(values)) < FEWEST_ROOMS:
+        return estimate(mean, values)
+    value, reach = float(values.mean()), float(special.stdtrit(rooms - 1, 0.975) * stats.sem(values))
+    return {"value": value, "low": value - reach, "high": value + reach}

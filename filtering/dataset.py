@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from rootstill.core.messages import for_template
 from rootstill.core.records import Trajectory
+from rootstill.harness.actions import TOOL
 
 _TOKENS = {
     "rollout": pa.string(),
@@ -32,6 +33,8 @@ Row = dict[str, Any]
 def rows_of(trajectory: Trajectory, failed_turns: bool = True) -> Iterator[Row]:
     """`logprobs` has one value per true in `loss_mask`. A row ends at its last trained token."""
     starts = [*trajectory.message_starts, len(trajectory.messages)]
+    # A trajectory that calls a tool and stores none is from when `python` was the only one.
+    tools = trajectory.tools or [TOOL] * any("tool_calls" in message for message in trajectory.messages)
     for number, ids in enumerate(trajectory.segments):
         every = [turn for turn in trajectory.turns if turn.segment == number]
         if not (turns := [turn for turn in every if turn.trained and (failed_turns or not turn.code_failed)]):
@@ -48,14 +51,14 @@ def rows_of(trajectory: Trajectory, failed_turns: bool = True) -> Iterator[Row]:
             "loss_mask": mask,
             "logprobs": [value for turn in turns for value in turn.logprobs],
             "messages": [json.dumps(for_template(message)) for message in messages[:end]],
-            "tools": [json.dumps(tool) for tool in trajectory.tools],
+            "tools": [json.dumps(tool) for tool in tools],
         }
 
 
 def read_rows(path: Path) -> Iterator[Row]:
     with pq.ParquetFile(path) as file:
         for batch in file.iter_batches(ROWS_PER_GROUP):
-            yield from ({"messages": [], "tools": []} | row for row in batch.to_pylist())
+            yield from batch.to_pylist()
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> tuple[str, int, int]:

@@ -18,6 +18,7 @@ class Merger:
         """Their rooms' text is kept in `run` too, so that it can check that its held-out rooms are held out."""
         self.rooms: dict[str, str] = {}
         self.stores: dict[str, str] = {}
+        self.sources: dict[str, object] = {}
         self.counts: Counter[str] = Counter()
         self.tokenizer = vocabulary_hash(policy.model, policy.revision) if paths else None
         self._others: list[tuple[str, RunFolder]] = []
@@ -28,11 +29,14 @@ class Merger:
             if not other.dataset.exists():
                 raise RootstillError(f"{path} has no dataset to merge; run `filter` there first")
             card = DatasetCard.load(other.dataset / "card.json")
+            if not card.sweep or not all((other.store / key).exists() for key in card.stores.values()):
+                raise RootstillError(f"the dataset of {path} lacks its messages or rooms; run `filter` there again")
             if (card.tokenizer or vocabulary_hash(card.policy.model, card.policy.revision)) != self.tokenizer:
                 raise RootstillError(
                     f"{path} was sampled from {card.policy.model}, whose tokenizer is not that of {policy.model}; "
                     "its token ids would be nonsense here, so take it out of filter.merge"
                 )
+            self.sources[name] = card.model_dump(mode="json", include={"policy", "judge", "filter"})
             self._others.append((name, other))
             self.rooms |= {key: f"{name}/{room}" for key, room in card.rooms.items()}
             for room, key in card.stores.items():

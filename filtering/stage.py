@@ -1,6 +1,7 @@
 """From graded rollouts to the run's dataset."""
 
-from collections import Counter
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -56,11 +57,18 @@ def build_dataset(
     note(f"filter: {_counts(card.reasons)}; {card.trained_tokens:,} trained tokens from {rooms} in {run.dataset}")
 
 
-def build_control(config: FilterConfig, run: RunFolder, rollouts: Sequence[Rollout], count: int, seed: int) -> Path:
-    """A dataset of `count` of `rollouts`, picked at random from those that have anything to train on."""
+def build_control(
+    config: FilterConfig, run: RunFolder, rollouts: Sequence[Rollout], count: int, seed: int, evenly: bool = False
+) -> Path:
+    """A dataset of `count` of `rollouts`, picked at random from those that have anything to train on.
+
+    `evenly` takes from each room in turn, since a quota samples most where most fails.
+    """
+    shuffled = sorted(rollouts, key=lambda each: digest(seed, each.id))
+    turns: dict[str, Iterator[int]] = defaultdict(itertools.count)
     reasons: dict[str, str] = {}
     picked: list[Rollout] = []
-    for rollout in sorted(rollouts, key=lambda each: digest(seed, each.id)):
+    for rollout in sorted(shuffled, key=lambda each: next(turns[each.room])) if evenly else shuffled:
         if rollout.status == "error":
             reasons[rollout.id] = "error"
         elif len(picked) == count:
@@ -102,7 +110,7 @@ def _write(
         policy=kept[0].policy,
         round=kept[0].round,
         filter=config.model_dump(mode="json"),
-        settings=run.pinned("train"),
+        settings=run.pinned("train") | {f"merged.{name}": each for name, each in merger.sources.items()},
         rows=count,
         trained_tokens=trained,
         rooms=merger.rooms | {rollout.room_digest: rollout.room for rollout in kept},

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -74,6 +75,7 @@ def _copied(memo: str, store: Store) -> float:
 
 def _files(memo: str, paths: Iterable[str]) -> tuple[int, int]:
     """How many different files the memo names, and how many of them the room lacks."""
+    memo, paths = unicodedata.normalize("NFC", memo), [unicodedata.normalize("NFC", path) for path in paths]
     names = {tuple(words(PurePosixPath(path).name)) for path in paths}
     lengths, real, phantoms = sorted({len(name) for name in names}, reverse=True), set(), set()
     for match in _FILE.finditer(memo):
@@ -81,7 +83,7 @@ def _files(memo: str, paths: Iterable[str]) -> tuple[int, int]:
         if name := next((before[-length:] for length in lengths if before[-length:] in names), None):
             real.add(name)
         else:
-            phantoms.add(before[-3:])
+            phantoms.add(before[-2:])
     return len(real) + len(phantoms), len(phantoms)
 
 

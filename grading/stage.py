@@ -39,7 +39,15 @@ def current_grades(run: RunFolder, judge: JudgeConfig, graded: Sequence[tuple[Ro
     """By rollout id, the grades that this judge gave on today's rubrics."""
     keys = {name: grade_key(judge, room) for name, room in {room.name: room for _, room in graded}.items()}
     grades = {rollout.id: (run.grade(rollout.id), keys[room.name]) for rollout, room in graded}
-    return {name: grade for name, (grade, key) in grades.items() if grade and grade.key == key}
+    fitting = (None, _parts_within(judge))
+    return {
+        name: each for name, (each, key) in grades.items() if each and each.key == key and each.parts_within in fitting
+    }
+
+
+def _parts_within(judge: JudgeConfig) -> int | None:
+    """A verdict on parts holds only while the memo would be split the same way."""
+    return judge.context_tokens if judge.long_memo == "parts" else None
 
 
 class Judge:
@@ -65,6 +73,7 @@ class Judge:
             key=grade_key(self._config, room),
             verdicts=tuple(given.get(name) or Verdict(criterion=name, passed=None, reasoning=excuse) for name in ids),
             partial=len(given) < len(ids),
+            parts_within=_parts_within(self._config) if any(each.parts > 1 for each in given.values()) else None,
         )
         self._run.save_grade(rollout.id, grade)
         return grade
@@ -74,6 +83,8 @@ class Judge:
         async with self._turns.setdefault(scope, asyncio.Lock()):  # So that equal memos are judged once.
             (log := self._run.path / "verdicts" / f"{scope}.jsonl").parent.mkdir(exist_ok=True)
             lines = [*recover_lines(self._run.rollout_dir(rollout.id) / "verdicts.jsonl"), *recover_lines(log)]
+            within = _parts_within(self._config)
+            lines = [line for line in lines if line.get("parts", 1) == 1 or line.get("within") == within]
             known, criteria = {line["key"]: line for line in lines}, room.task.criteria
             keys = {each.id: digest(scope, each.title, each.match_criteria) for each in criteria}
             given = {name: Verdict(**known[key] | {"criterion": name}) for name, key in keys.items() if key in known}
@@ -82,7 +93,9 @@ class Judge:
                 for verdict in await judge.judge(room.task.title, memo, some):
                     given[verdict.criterion] = verdict
                     if verdict.passed is not None:
-                        append_line(log, {"format": 1, "key": keys[verdict.criterion], **verdict.model_dump()})
+                        append_line(
+                            log, {"format": 1, "key": keys[verdict.criterion], "within": within, **verdict.model_dump()}
+                        )
 
             while due := _next_criteria(criteria, given, floor, self._config.criteria_per_call):
                 await map_bounded(ask, due, self._config.concurrency)

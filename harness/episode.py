@@ -75,6 +75,6 @@ async def run_episode(
         wrote_while_reading=agent.wrote_while_reading,
         root_usage=agent.conversation.usage,
         subagent_usage=subagents.usage,
-        seconds=round(time.monotonic() - began, 3),
+        seconds=round(journal.earlier_s + time.monotonic() - began, 3),
     )
     return Episode(outcome, agent.conversation.trajectory(), agent.memo.text)

@@ -20,8 +20,12 @@ class Journal:
         self._whose: dict[str, int] = {}
         self._replies: dict[str, dict[str, Any]] = {}
         self._turns: set[str] = set()
-        reusable = False
+        self.earlier_s = 0.0
+        """The wall time of earlier attempts."""
+        reusable, last = False, 0.0
         for event in recover_lines(path):
+            self.earlier_s += event.get("at", last) - last if reusable and last and event["event"] != "start" else 0
+            last = event.get("at", 0.0)
             if event["event"] == "start":
                 if event["format"] > FORMAT:
                     raise RootstillError(f"{path} is from a newer Rootstill; upgrade to go on with it")

@@ -39,8 +39,10 @@ def project(
     runs: float = sampling.per_room
     if sampling.quota and rate:
         runs = min(runs, max(sampling.quota / rate, sampling.wave))
-    kept = len(rooms["train"]) * min(runs * rate, config.filter.top_k or runs, sampling.quota or runs)
-    eval_runs = config.eval.per_room * (2 + config.eval.base_greedy)
+    kept = len(rooms["train"]) * min(
+        runs * rate, config.filter.top_k or runs, config.filter.max_per_room or runs, sampling.quota or runs
+    )
+    eval_runs = config.eval.rollouts_per_room
 
     def episodes(rollouts: Sequence[Rollout], split: Split, count: float) -> float:
         """Time is taken to grow with the tokens of the room."""
@@ -64,7 +66,8 @@ def project(
     if evaluated:
         judging = per_criterion * eval_runs * sum(criteria["eval"].values())
         seconds["eval"] = episodes(evaluated, "eval", eval_runs) + judging
-    hours = {stage: each / 3600 for stage, each in seconds.items()}
+    times = {"eval": 1, "train": config.rounds * (1 + config.eval.unfiltered)}
+    hours = {stage: times.get(stage, config.rounds) * each / 3600 for stage, each in seconds.items()}
     cards = {"train": config.train.all_processes}
     serving = config.vllm.replicas * config.vllm.tensor_parallel
     return {

@@ -23,10 +23,6 @@ def _calls(config: Config, room: Room) -> int:
     return sum(document.size // part + 1 for document in room.store.documents.values())
 
 
-def _eval_runs(config: Config) -> int:
-    return config.eval.per_room * (2 + config.eval.base_greedy)
-
-
 def tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Finding]:
     def reading(rooms: Sequence[Room], runs: int) -> str:
         once, calls = sum(room.store.tokens for room in rooms), runs * sum(_calls(config, room) for room in rooms)
@@ -42,14 +38,14 @@ def tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]) -> I
         return with_model if judge.needs_model else "the rules judge needs no model"
 
     if train:
-        runs = config.sampling.per_room
-        kept = len(train) * min(runs, config.filter.top_k or runs, config.sampling.quota or runs)
+        runs = config.sampling.per_room * config.rounds
+        kept = len(train) * min(config.sampling.per_room, config.filter.top_k or runs, config.sampling.quota or runs)
         yield Finding("sample", "ok", ("at most " if config.sampling.quota else "") + reading(train, runs))
         yield Finding("grade", "ok", judging(config.judge, train, runs))
         most = kept * config.root.context_tokens
         yield Finding("train", "ok", f"at most {kept:,} rollouts: {most:,} tokens an epoch if each fills one context")
     if held_out:
-        runs = _eval_runs(config)
+        runs = config.eval.rollouts_per_room
         yield Finding("eval", "ok", f"{reading(held_out, runs)}; {judging(config.eval_judge, held_out, runs)}")
 
 
@@ -58,7 +54,10 @@ def disk(config: Config, machine: Machine, train: Sequence[Room], held_out: Sequ
     per_call, per_run = 250 + CHARS_PER_TOKEN * config.subagent.max_tokens // 2, config.root.context_tokens
     run_bytes = sum(
         runs * (_calls(config, room) * per_call + per_run * ROLLOUT_BYTES_PER_TOKEN + 1000 * len(room.task.criteria))
-        for rooms, runs in ((train, config.sampling.per_room), (held_out, _eval_runs(config)))
+        for rooms, runs in (
+            (train, config.sampling.per_room * config.rounds),
+            (held_out, config.eval.rollouts_per_room),
+        )
         for room in rooms
     )
     # A checkpoint has the weights and two moments in float32, and the old one stays until the new one is whole.

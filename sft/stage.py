@@ -31,6 +31,7 @@ def train(
     run: RunFolder,
     wanted: FilterConfig | None = None,
     gpu: Callable[[], AbstractContextManager[None]] = nullcontext,
+    rounds: int = 1,
 ) -> None:
     if not run.dataset.exists():
         raise RootstillError(f"{run.path} has no dataset; run `filter` first")
@@ -40,7 +41,9 @@ def train(
     if wanted and (other := wanted.differences(data.filter, "filter")):
         note(f"train: the dataset was made with {other}, unlike this config; `filter` would make another")
     folder = train_on(config, root, run, run.dataset.resolve(), gpu)
-    if not config.machine_rank:
+    # Passing again through a finished round must not put its adapter in place of a later round's.
+    passing = data.round < rounds - 1 and folder.name in [each.name for each, _ in run.lineage()]
+    if not (config.machine_rank or passing):
         run.point(run.adapter, folder)
     note(f"train: the {'model' if config.method == 'full' else 'adapter'} is {run.adapter}")
 

@@ -20,9 +20,9 @@ def go(cli, tiny_models, tmp_path):
         "eval={per_room: 1, base_greedy: false, unfiltered: true}",
     ]
 
-    def run(stage, name):
-        result = cli(stage, "demo", f"run_dir={tmp_path / name}", *settings)
-        assert result.code == 0, result.err
+    def run(stage, name, *more, refusal=""):
+        result = cli(stage, "demo", f"run_dir={tmp_path / name}", *settings, *more)
+        assert result.code == bool(refusal) and refusal in result.err, result.err
         return RunFolder.open(tmp_path / name), result.out
 
     return run
@@ -43,3 +43,9 @@ def test_each_round_samples_and_trains_from_the_last_root_and_the_control_matche
     for stage in ("sample", "grade", "filter", "train") * 2:
         staged, _ = go(stage, "staged")
     assert [card.round for _, card in staged.lineage()] == [0, 1] and len(staged.rollouts("train")) == 12
+    go("train", "whole", "train.learning_rate=0.02", "eval.unfiltered=false")
+    go("report", "whole", "train.learning_rate=0.02", refusal="needs a control for this adapter")
+    go("eval", "whole", "train.learning_rate=0.02", "eval.unfiltered=false")
+    assert "round 1 was trained with train.learning_rate=0.01" in json.loads(run.report.read_text())["verdict"][-1]
+    outside = f"eval.arms.other={{adapter: {run.adapter}, root: {{model: another}}}}"
+    go("eval", "staged", outside, refusal="its adapter is for")

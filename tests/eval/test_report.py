@@ -102,6 +102,16 @@ def test_a_paired_interval_holds_the_true_gain_95_times_in_100_though_a_rooms_ro
     assert 0.92 <= np.mean(held) <= 0.98
 
 
+@pytest.mark.parametrize("rooms", [2, 4, 7])
+def test_with_few_rooms_equal_arms_are_seldom_told_apart(rooms):
+    rng, told = np.random.default_rng(0), []
+    for _ in range(500):
+        observed = two_arms(rng.beta(3, 3, (2, rooms, 1)))
+        gain = _estimate([observed[rooms:], observed[:rooms]], "score", ROOMS)
+        told.append(not gain["low"] <= 0 <= gain["high"])
+    assert np.mean(told) <= 0.08
+
+
 def test_arms_graded_by_different_judges_are_not_compared():
     other = grade(True).model_copy(update={"judge": "llm:other"})
     with pytest.raises(RootstillError, match="different judges"):

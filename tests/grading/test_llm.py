@@ -117,3 +117,5 @@ def test_a_long_memo_is_judged_in_parts_when_asked_and_its_end_is_read(play, ser
     run_stages(load_config(config_file, ["judge={context_tokens: 1800, long_memo: parts}"]), ["grade"])
     (verdict,) = played.run.grade(played.rollout.id).verdicts
     assert (verdict.passed, verdict.parts) == (True, 4) and "judged in parts" in capsys.readouterr().out
+    run_stages(load_config(config_file), ["grade"])
+    assert played.run.grade(played.rollout.id).verdicts[0].parts == 1  # Now it fits.

@@ -131,7 +131,7 @@ def test_a_replay_that_writes_another_memo_is_noticed_and_the_root_sees_the_trut
 
 def test_a_resume_gives_no_fresh_time(broken_off):
     played = broken_off("import time; time.sleep(1)")
-    assert events(played, "end")[-1]["used_s"] >= 1
+    assert events(played, "end")[-1]["used_s"] >= 1 and played.rollout.seconds >= 1
 
 
 def test_a_run_from_before_hand_overs_goes_on_with_the_hash_that_its_journals_have(play, tmp_path):
