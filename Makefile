@@ -11,8 +11,8 @@ PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 
 BIN := .venv/bin
 READY := .venv/.installed
-STAGES := sample grade filter train eval report
-PACKAGES := cli core engines eval filtering grading harness planning rooms sampling sft
+STAGES := sample grade filter train rl eval report
+PACKAGES := cli core engines eval filtering grading harness planning rl rooms sampling sft
 # vLLM pins its own torch.
 GPU_INSTALL := -e '.[dev,gpu]'
 CPU_INSTALL := -e '.[dev]' torch==2.13.0
@@ -23,20 +23,25 @@ all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword
 all rooms plan pilot serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: bench-rooms bench-sampling bench-sft bench-report gpu-check plan pilot serve help install demo reproduce all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms bench-sampling bench-sft bench-report bench-rl gpu-check plan pilot serve help install demo demo-rl reproduce all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo                    every stage in miniature, on a CPU'
+	@echo 'make demo-rl                 GRPO in miniature, on a CPU'
 	@echo 'make reproduce               the published experiment in miniature, with two controls'
 	@echo 'make plan|pilot CONFIG=...   check and estimate a run; try two of its rooms and project the rest'
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
 	@echo 'make STAGE CONFIG=...        one of: rooms $(STAGES)'
 	@echo 'make serve CONFIG=...        keep the vLLM servers warm for stages in another terminal'
-	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft|bench-report'
+	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft|bench-report|bench-rl'
 	@echo 'make gpu-check PYTHON=...    test and measure the trainer on a GPU, installing nothing'
 
-install: $(READY)
+instdemo-rl: $(READY)
+	$(BIN)/rootstill rl $@ $(SET)
+	$(BIN)/rootstill eval $@ $(SET)
+
+all: $(READY)
 
 $(READY): pyproject.toml
 	$(BASE_PYTHON) -m venv .venv
@@ -46,6 +51,10 @@ $(READY): pyproject.toml
 
 demo reproduce: $(READY)
 	$(BIN)/rootstill run $@ $(SET)
+
+demo-rl: $(READY)
+	$(BIN)/rootstill rl $@ $(SET)
+	$(BIN)/rootstill eval $@ $(SET)
 
 all: $(READY)
 	$(BIN)/rootstill run $(CONFIG) $(SET)
@@ -68,7 +77,7 @@ lint: $(READY)
 docs: $(READY)
 	$(BIN)/python docs/config_reference.py > docs/config.md
 
-bench-rooms bench-sampling bench-sft bench-report: bench-%: $(READY)
+bench-rooms bench-sampling bench-sft bench-report bench-rl: bench-%: $(READY)
 	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/python benchmarks/bench_$*.py
 

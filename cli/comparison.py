@@ -43,6 +43,7 @@ class Comparison:
         return error
 
     def report(self) -> None:
+        from rootstill.eval.learning import steps_of
         from rootstill.eval.measures import observe
         from rootstill.eval.page import write_pages
         from rootstill.eval.report import build_report
@@ -58,7 +59,8 @@ class Comparison:
         family = {room.name: rooms[0].name for rooms in families(self._rooms, by_contract=False) for room in rooms}
         configs = {arm.name: config for arm, config in self._configs.items()}
         observed = [observe(run, each, room, grades.get(each.id), configs[each.arm]) for each, room in rollouts]
-        write_json(run.report, report := build_report(list(configs), observed, family, [*caveats(self._config, run)]))
+        report = build_report(list(configs), observed, family, [*caveats(self._config, run)]) | {"rl": steps_of(run)}
+        write_json(run.report, report)
         page = write_pages(run, report, observed)
         console = Console()
         (console if console.is_terminal else Console(width=150)).print(report_table(report))

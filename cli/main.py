@@ -42,7 +42,8 @@ for stage, purpose in {
     "grade": "Grade the sampled memos.",
     "filter": "Keep the runs with high coverage and score, as a Parquet dataset.",
     "train": "Train the root on the dataset.",
-    "eval": "Run and grade the base and distilled roots on the held-out rooms, and report.",
+    "rl": "Train the root with GRPO on the training rooms.",
+    "eval": "Run and grade every arm on the held-out rooms, and report.",
     "report": "Write the report again, calling no model.",
 }.items():
     app.command(stage, help=purpose)(_stage_command([stage]))

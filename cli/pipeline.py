@@ -12,7 +12,7 @@ from rootstill.core.config import Config, JudgeConfig, RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import DatasetCard, Split
 from rootstill.core.run_folder import RunFolder
-from rootstill.eval.arms import check_outside_adapters, variants_of
+from rootstill.eval.arms import check_other_adapters, variants_of
 from rootstill.eval.imported import read_memos
 from rootstill.grading.rules import checks_of
 from rootstill.rooms.overlap import check_held_out
@@ -41,6 +41,10 @@ class Pipeline:
         rounds = Rounds(config, run, stages, self._rooms, self._home, self._check_unseen)
         rounds.run(self._roles_ahead())
         error = rounds.error
+        if "rl" in stages:
+            from rootstill.rl.stage import reinforce
+
+            reinforce(config, run, self._rooms("train"), self._home)
         if stages & {"eval", "report"}:
             for _, card in run.lineage():
                 self._check_unseen(run.path / "datasets" / card.dataset)
@@ -56,19 +60,19 @@ class Pipeline:
         config, stages = self._config, self._stages
         if "eval" in stages:
             self._check_judge(config.eval_judge, self._rooms("eval"))
-            check_outside_adapters(config, self._rooms("eval"))
+            check_other_adapters(config, self._run, self._rooms("eval"))
             for name, arm in config.eval.arms.items():
                 if arm.memos:
                     read_memos(name, arm.memos, self._rooms("eval"))
-        if stages & {"sample", "grade"}:
+        if stages & {"sample", "grade", "rl"}:
             self._check_judge(config.judge, self._rooms("train"))
-        if stages & {"rooms", "sample", "train", "eval"}:
+        if stages & {"rooms", "sample", "train", "rl", "eval"}:
             splits: tuple[Split, ...] = ("train", "eval")
             sides = [self._rooms(split) for split in splits if is_configured(config.rooms, split)]
             if len(sides) == 2:
                 check_held_out(sides[0], sides[1])
         variants_of(config)
-        if "train" in stages:
+        if stages & {"train", "rl"}:
             check_packages(config.train)
         if {"sample", "train"} <= stages and config.root.engine == "openai":
             raise RootstillError(

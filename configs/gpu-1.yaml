@@ -25,3 +25,4 @@ sampling: {per_room: 8, concurrency: 16}
 grading: {scope: acceptable}
 filter: {min_coverage: 0.8, min_score: 0.3, top_k: 3}
 train: {lora_rank: 32, lora_alpha: 64, learning_rate: 1.0e-4, epochs: 2, batch_rows: 4}
+rl: {mode: sync, group_size: 8, batch_size: 24}

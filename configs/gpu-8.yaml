@@ -7,3 +7,4 @@ judge: {concurrency: 256}
 vllm: {replicas: 4, tensor_parallel: 2}
 sampling: {concurrency: 64}
 train: {processes: 8, parallel: fsdp, batch_rows: 8, validation_share: 0.1}
+# For `rl` with rollouts beside the trainer: SET="rl.mode=async vllm.replicas=2 rl.trainer_gpus=[4,5,6,7]".

@@ -401,6 +401,37 @@ HOW_TO_TRAIN |= {"processes", "parallel", "machines", "machine_rank", "main_addr
 """Keys of `train` that leave the weights the same, and so may change before a run goes on."""
 
 
+class RlConfig(Section):
+    start: Literal["base", "distilled"] = "base"
+    """The root to begin from. The result is the arm `rl` or `distilled_rl`."""
+    mode: Literal["async", "sync"] = "async"
+    """`sync` samples and trains in turn, for one GPU or the embedded engine."""
+    steps: Count = 40
+    """Optimiser steps. Raising it later goes on."""
+    group_size: Annotated[int, Field(ge=2)] = 8
+    """Rollouts of one room that are compared with each other."""
+    batch_size: Count = 24
+    """Rollouts in a step, in whole groups."""
+    learning_rate: Annotated[float, Field(gt=0)] = 1e-5
+    """AdamW's rate, which is constant."""
+    max_staleness: Annotated[int, Field(ge=0)] = 4
+    """The most steps between the weights that sampled a token and those that train on it."""
+    too_stale: Literal["wait", "mask"] = "wait"
+    """Whether the trainer waits for a group that would pass that cap, or goes on and masks its early turns."""
+    ratio_range: tuple[Annotated[float, Field(ge=0, lt=1)], Annotated[float, Field(gt=1)]] = (0.5, 2.0)
+    """A token whose importance ratio is outside this carries no loss."""
+    patience: Count = 24
+    """Stop after this many groups in a row with equal rewards."""
+    trainer_gpus: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    """GPUs for the trainer alone, one process on each. The servers take the first ones."""
+
+    @model_validator(mode="after")
+    def _has_whole_groups(self) -> Self:
+        if self.batch_size % self.group_size:
+            raise ValueError(f"batch_size={self.batch_size} counts rollouts; make it a multiple of group_size")
+        return self
+
+
 class ArmConfig(Section):
     """Changes to the run's own sections."""
 
@@ -467,6 +498,7 @@ class Config(Section):
     grading: GradingConfig = GradingConfig()
     filter: FilterConfig = FilterConfig()
     train: TrainConfig = TrainConfig()
+    rl: RlConfig = RlConfig()
     eval: EvalConfig = EvalConfig()
 
     @model_validator(mode="before")

@@ -54,6 +54,8 @@ class Turn(Record):
     code_failed: bool = False
     handover: bool = False
     """The root's note to itself, which ends a segment."""
+    version: int | None = None
+    """In RL: the steps that the weights had had when they sampled this turn."""
     segment: int = 0
     start: int = 0
     end: int = 0

@@ -79,6 +79,10 @@ class RunFolder:
         """A link to the control arm's folder in `adapters/`."""
         return self.path / "unfiltered"
 
+    def reinforced(self) -> dict[str, Path]:
+        """By arm, the links to versions below `grpo/`."""
+        return {name: self.path / name for name in ("rl", "distilled_rl") if (self.path / name).exists()}
+
     def control(self) -> Control:
         """As the links stand now."""
         return Control(distilled=self.adapter.resolve().name, unfiltered=self.unfiltered.resolve().name)

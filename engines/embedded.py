@@ -117,4 +117,6 @@ class EmbeddedEngine:
         elif adapter.name not in self._model.peft_config:
             self._model.load_adapter(adapter.path, adapter_name=adapter.name)
         self._model.set_adapter(adapter.name, inference_mode=True)
+        for name in [name for name in self._model.peft_config if name != adapter.name][:-2]:  # RL brings one a step.
+            self._model.delete_adapter(name)
         return contextlib.nullcontext()

@@ -10,7 +10,8 @@ from rootstill.core.config import RoleConfig
 from rootstill.core.errors import PromptTooLong
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.reasoning import split_reasoning
-from rootstill.engines.types import Decoding, Reply, Sample, TokenEngine, TurnRequest
+from rootstill.engines.types import Adapter, Decoding, Reply, Sample, TokenEngine, TurnRequest
+from rootstill.engines.vllm_client import VllmEngine
 
 
 class TokenModel:
@@ -31,6 +32,11 @@ class TokenModel:
                 decoding = dataclasses.replace(decoding, schema=schema)
             sample = await self._engine.generate(ids, decoding)
         return self.read(ids, sample)
+
+    async def check(self, adapter: Adapter) -> None:
+        """Refuse a server on which `adapter` does not act as it should."""
+        if isinstance(self._engine, VllmEngine):
+            await self._engine.check(self.role, adapter)
 
     async def take_turn(self, prompt: Sequence[int], turn: TurnRequest) -> Sample:
         decoding = self._decoding(prompt, turn.seed, turn.affinity)

@@ -14,11 +14,13 @@ class Adapter:
     digest: str
     rank: int
     """0 for a full fine-tune, which is served as a model of its own."""
+    version: int | None = None
+    """In RL: the steps that it has had."""
 
     @property
     def name(self) -> str:
         """Named by content, because vLLM's caches outlive the weights behind a reused name."""
-        return f"rootstill-{self.digest}"
+        return f"rootstill-{self.digest}" + ("" if self.version is None else f"-v{self.version}")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Arm
 from rootstill.sampling.settings import as_begun, rollout_settings
 
-BUILT_IN = ("base", "base_greedy", "distilled", "unfiltered")
+BUILT_IN = ("base", "base_greedy", "distilled", "unfiltered", "rl", "distilled_rl")
 TOOL_LOOP = {"max_turns": 200, "max_handovers": 0, "prompt": "default", "depth": 1}
 """As in LAB."""
 
@@ -38,7 +38,7 @@ def groups_of(config: Config, run: RunFolder) -> list[Group]:
     """Every arm that is run, as opposed to imported."""
     arms = [Arm("base", config.root.temperature), *[Arm("base_greedy", 0.0)] * config.eval.base_greedy]
     distilled = distilled_arm(config, run) if run.adapter.exists() else None
-    if not distilled:
+    if not distilled and not run.reinforced():
         note(f"eval: {run.path} has no adapter yet, so there is no distilled arm; run `train` to add it")
     groups = [Group(config, (*arms, *filter(None, [distilled])))]
     if config.eval.unfiltered and distilled:
@@ -46,6 +46,8 @@ def groups_of(config: Config, run: RunFolder) -> list[Group]:
         if not match.exists() or Control.load(match) != run.control():
             raise RootstillError("eval.unfiltered needs a control for this adapter; run `train` with the same settings")
         groups.append(Group(config, (Arm("unfiltered", config.root.temperature, open_adapter(run.unfiltered)),)))
+    for name, link in run.reinforced().items():
+        groups.append(Group(config, (Arm(name, config.root.temperature, open_adapter(link)),)))
     for name, (wanted, own) in variants_of(as_begun(config, run, "eval")).items():
         if wanted.adapter == "distilled" and not distilled:
             continue
@@ -98,10 +100,11 @@ def _changed(config: Config, name: str, arm: ArmConfig) -> Config:
     return config.model_copy(update=sections)
 
 
-def check_outside_adapters(config: Config, held_out: Sequence[Room]) -> None:
+def check_other_adapters(config: Config, run: RunFolder, held_out: Sequence[Room]) -> None:
     """One that Rootstill trained has a card, and so do the rounds before it."""
-    for name, (arm, own) in variants_of(config).items():
-        if not isinstance(folder := arm.adapter, Path):
+    others = {name: (arm.adapter, own) for name, (arm, own) in variants_of(config).items()}
+    for name, (folder, own) in (others | {name: (link, config) for name, link in run.reinforced().items()}).items():
+        if not isinstance(folder, Path):
             continue
         if not (folder / "adapter_model.safetensors").exists():
             raise RootstillError(f"the arm {name}: {folder} holds no PEFT adapter; for whole weights, set root.model")

@@ -17,6 +17,7 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.eval.charts import Axis, Point, chart
 from rootstill.eval.details import Details
 from rootstill.eval.labels import label_of, spelled
+from rootstill.eval.learning import learning_charts
 from rootstill.eval.measures import Observed
 from rootstill.eval.report import differences
 from rootstill.filtering.funnel import sweep_table
@@ -51,6 +52,7 @@ def write_pages(run: RunFolder, report: dict[str, Any], observed: Sequence[Obser
         charts=charts,
         cards=[(card, sweep_table(card)) for card in cards],
         losses=chart(dict(_losses(run)), Axis("step"), Axis("loss"), lines=True),
+        learning=learning_charts(run),
         rollouts=[_row(each, reasons) for each in every],
         unlisted=len(reasons) - len(training),
         packed=packed,

@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from rootstill.core.hashing import digest
@@ -26,6 +27,11 @@ class Root:
     form: Form
     temperature: float
     adapter: Adapter | None = None
+    latest: Callable[[], Adapter] | None = None
+    """In RL, it is asked before each turn."""
+
+    def adapter_now(self) -> Adapter | None:
+        return self.latest() if self.latest else self.adapter
 
 
 class Conversation(abc.ABC):
@@ -40,6 +46,7 @@ class Conversation(abc.ABC):
         self._messages = list(opening)
         self._ids: list[int] = []
         self._calls: tuple[ToolCall, ...] = ()
+        self._version: int | None = None
         self._seen = 0  # How many of the messages the root has been given or has written.
 
     async def take_turn(self, seed: int, max_tokens: int) -> Action:
@@ -108,14 +115,14 @@ class Conversation(abc.ABC):
     async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]: ...
 
     def _request(self, seed: int, max_tokens: int) -> TurnRequest:
-        return TurnRequest(seed, self._root.temperature, max_tokens, self._affinity, self._root.adapter)
+        return TurnRequest(seed, self._root.temperature, max_tokens, self._affinity, self._root.adapter_now())
 
     def _add(self, reply: Reply, turn: Turn) -> None:
         # A server may refuse a history with a broken call in it, so that one is kept as text.
         unused = "".join(f"\n{call.name}({call.arguments})" for call in reply.tool_calls if not self._calls)
         self._messages.append(assistant_message(reply.text + unused, self._calls, reply.reasoning))
         self._seen, end = len(self._messages), len(self._ids)
-        place = {"segment": len(self._closed), "start": end - len(turn.logprobs), "end": end}
+        place = {"segment": len(self._closed), "start": end - len(turn.logprobs), "end": end, "version": self._version}
         self.turns.append(turn.model_copy(update=place))
         self.usage = self.usage.plus(*reply.tokens)
 
@@ -177,11 +184,18 @@ class TokenConversation(Conversation):
         self.key = digest(prompt, request.seed, request.temperature)
         if event := self._journal.recall(self.key):
             sample = Sample(tuple(event["ids"]), tuple(event["logprobs"]), event["stop"], event.get("cached_tokens", 0))
+            self._version = event.get("version")
         else:
             sample = await self._model.take_turn(prompt, request)
+            self._version = request.adapter.version if request.adapter else None
             tokens = (len(prompt), len(sample.ids), sample.cached_tokens)
             self._journal.record(
-                "turn", key=self.key, turn=len(self.turns), tokens=tokens, **dataclasses.asdict(sample)
+                "turn",
+                key=self.key,
+                turn=len(self.turns),
+                tokens=tokens,
+                version=self._version,
+                **dataclasses.asdict(sample),
             )
         self._ids = [*prompt, *sample.ids]
         reply = self._model.read(prompt, sample)

@@ -16,7 +16,9 @@ from rootstill.sampling.plan import Job
 class Order:
     jobs: tuple[Job, ...]
     wanted: int | None = None
-    """Stop at this many accepted rollouts. None runs every job, and judges nothing."""
+    """Stop at this many accepted rollouts. None runs every job."""
+    graded: bool = False
+    """Without `wanted`: judge every rollout, and not none."""
 
     @property
     def room(self) -> Room:
@@ -62,6 +64,13 @@ def standing(
         if to_run := [job for job, found in wave if not found or (found.status == "error" and job.id not in tried)]:
             return Standing(len(rollouts) + len(wave), accepted, to_run=to_run, errors=errors)
         rollouts += [found for _, found in wave if found]
+        if order.graded:
+            grades = current_grades(run, config.judge, [(each, order.room) for each in rollouts])
+            unscored = [
+                each for each in rollouts if not (each.error or (each.id in grades and grades[each.id].settles(0)))
+            ]
+            errors |= {each.id: grades[each.id].obstacle for each in unscored if each.id in judged}
+            return Standing(len(rollouts), to_judge=[each for each in unscored if each.id not in judged], errors=errors)
         if order.wanted:
             grades = current_grades(run, config.judge, [(each, order.room) for each in rollouts])
             candidates = candidates_of(run, rollouts, grades, config.filter)

@@ -18,6 +18,7 @@ from rootstill.core.records import Policy, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.read_queue import ReadQueue
+from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Adapter
 from rootstill.grading.stage import Judge
 from rootstill.harness.conversation import Root
@@ -46,6 +47,7 @@ class Setup:
     private: frozenset[Path]
     """Folders that no cell may read."""
     judging: bool
+    latest: Callable[[], Adapter] | None = None
 
 
 class Sampler:
@@ -74,6 +76,10 @@ class Sampler:
         self._readers = Readers(reader, self._queue)
         self._judge = Judge(self._run, config.judge, judge[0] if judge else None)
 
+    async def check(self, adapter: Adapter) -> None:
+        if isinstance(self._root, TokenModel):
+            await self._root.check(adapter)
+
     async def aclose(self) -> None:
         self._queue.close()
         for task in self._filling.values():
@@ -94,7 +100,7 @@ class Sampler:
 
     async def _fill(self, order: Order, started: asyncio.Event) -> Standing:
         config, tried, judged = self._config, set[str](), set[str]()
-        floor = config.filter.min_score if config.grading.stop_early else 0.0
+        floor = config.filter.min_score if config.grading.stop_early and not order.graded else 0.0
         while not (now := standing(config, self._run, order, tried, judged)).done:
             if len(self._failing) >= FAILING_ROOMS:
                 break
@@ -136,7 +142,7 @@ class Sampler:
     async def _play(self, job: Job) -> Rollout:
         setup, room = self._setup, job.room
         root, seed = (
-            Root(self._root, self._form, job.arm.temperature, job.arm.adapter),
+            Root(self._root, self._form, job.arm.temperature, job.arm.adapter, setup.latest),
             job.seed(self._config.sampling.seed),
         )
         for _ in range(ATTEMPTS):
@@ -151,7 +157,7 @@ class Sampler:
             policy=Policy(
                 model=self._config.root.model,
                 revision=setup.settings["root.revision"],
-                adapter=root.adapter and root.adapter.digest,
+                adapter=adapter.digest if (adapter := root.adapter_now()) else None,
             ),
         )
         self._run.save_rollout(rollout, episode.trajectory, episode.memo)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
 
 from rootstill.core.config import Config, RoleConfig
 from rootstill.core.errors import EngineError
@@ -9,7 +10,9 @@ from rootstill.core.progress import note, progress
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.pool import EnginePool
+from rootstill.engines.types import Adapter
 from rootstill.harness.prompts import prompt_of
+from rootstill.rooms.room import Room
 from rootstill.sampling.dispatch import Dispatcher, Machine
 from rootstill.sampling.orders import Order, Standing, orders_of, second_chances, standing
 from rootstill.sampling.plan import Job
@@ -25,12 +28,11 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
 
     If a few end in `error`, later stages can still work, so the error is returned. If more do, it is raised.
     """
-    split, prompt = jobs[0].split, prompt_of(config.harness)
+    split = jobs[0].split
     label, quota = ("sample", config.sampling.quota) if split == "train" else ("eval", None)
     pinned = jobs[0].arm.variant or split
     config = as_begun(config, run, pinned)
-    settings = rollout_settings(config, prompt)
-    run.pin(pinned, settings)
+    run.pin(pinned, rollout_settings(config, prompt_of(config.harness)))
     record_plan(config, run, jobs)
     missing = sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
     if quota:
@@ -38,7 +40,6 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
     else:
         note(f"{label}: {missing} rollouts to run, {len(jobs) - missing} done before")
     adapter = next((job.arm.adapter for job in jobs if job.arm.adapter), None)
-    private = frozenset({run.path.resolve(), *(job.room.folder.resolve() for job in jobs)})
 
     async with contextlib.AsyncExitStack() as running:
         advance = running.enter_context(progress(label, missing))
@@ -51,10 +52,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             due = [position for position, each in enumerate(found) if not each.done]
             due.sort(key=lambda at: any(run.rollout(job.id) for job in found[at].to_run))  # Those that failed go last.
             if due and not dispatcher:
-                revisions = {"root.revision": _revision(run, config.root)}
-                revisions["subagent.revision"] = _revision(run, config.subagent)
-                run.pin(pinned, settings | revisions)
-                setup = Setup(config, prompt, settings | revisions, adapter, private, judging=bool(quota))
+                setup = set_up(config, run, jobs, adapter, judging=bool(quota))
                 dispatcher = Dispatcher(await running.enter_async_context(_machines(setup, pool, advance)))
             for number, result in (await dispatcher.fill([orders[at] for at in due]) if dispatcher else {}).items():
                 found[due[number]] = result
@@ -66,6 +64,23 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
     if quota:
         _summarise(orders, results, quota)
     return _shortfall(results, split)
+
+
+def set_up(
+    config: Config,
+    run: RunFolder,
+    jobs: Sequence[Job],
+    adapter: Adapter | None,
+    judging: bool,
+    latest: Callable[[], Adapter] | None = None,
+    more_rooms: Sequence[Room] = (),
+) -> Setup:
+    """It pins the models' commits."""
+    settings = rollout_settings(config, prompt := prompt_of(config.harness))
+    settings |= {"root.revision": _revision(run, config.root), "subagent.revision": _revision(run, config.subagent)}
+    run.pin(jobs[0].arm.variant or jobs[0].split, settings)
+    private = {run.path, *(job.room.folder for job in jobs), *(room.folder for room in more_rooms)}
+    return Setup(config, prompt, settings, adapter, frozenset(map(Path.resolve, private)), judging, latest)
 
 
 @contextlib.asynccontextmanager

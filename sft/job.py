@@ -10,13 +10,16 @@ from rootstill.sft.schedule import Selection
 class Job(Stored):
     config: TrainConfig
     root: RoleConfig
-    dataset: Path
-    start: Path | None
-    """An earlier round's result, to begin from."""
     folder: Path
     logs: Path
     lengths: list[int]
+    progress_file: Path | None = None
+
+
+class SftJob(Job):
+    dataset: Path
+    start: Path | None
+    """An earlier round's result, to begin from."""
     selection: Selection
     steps: list[list[int]]
     """The rows of each."""
-    progress_file: Path | None

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -16,20 +17,26 @@ from rootstill.core.errors import RootstillError
 from rootstill.sft.job import Job
 
 
-def launch(job: Job) -> None:
+def launch(job: Job, module: str, only_gpus: Sequence[int] = ()) -> None:
+    """`only_gpus` count among those that this process sees."""
     config, gpus = job.config, torch.cuda.device_count()
     if 0 < gpus < config.processes:
         raise RootstillError(f"train.processes is {config.processes}, and this machine shows {gpus} GPUs; lower it")
     threads = max(1, len(os.sched_getaffinity(0)) // config.processes)
     environment = {"OMP_NUM_THREADS": str(threads)} | ({"GLOO_SOCKET_IFNAME": "lo"} if config.machines == 1 else {})
     environment |= dict(os.environ) | {"ACCELERATE_USE_CPU": str(not gpus)}
+    if only_gpus and gpus:
+        if max(only_gpus) >= gpus:
+            raise RootstillError(f"rl.trainer_gpus names GPU {max(only_gpus)}, and this machine shows {gpus}")
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")
+        environment["CUDA_VISIBLE_DEVICES"] = ",".join(visible[number] for number in only_gpus)
     job.logs.mkdir(parents=True, exist_ok=True)
     log = job.logs / f"train-{time.strftime('%Y%m%d-%H%M%S')}-{config.machine_rank}.log"
     with tempfile.TemporaryDirectory(prefix="rootstill-train-") as name, log.open("wb") as errors:
         job.save(file := Path(name, "job.json"))
         (settings := Path(name, "accelerate.json")).write_text(json.dumps(_accelerate_config(config)))
         command = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", str(settings)]
-        command += ["-m", "rootstill.sft.worker", str(file)]
+        command += ["-m", module, str(file)]
         process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stderr=errors)
         watchdog = when_we_end('kill -s TERM "$0"', str(process.pid))  # It then stops its workers.
         try:

@@ -1,17 +1,16 @@
 """The training loop, which every process runs."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.files import staged, write_json
+from rootstill.core.files import write_json
 from rootstill.core.progress import progress
+from rootstill.sft.checkpoint import load_state, save_state
 from rootstill.sft.rows import Row
 from rootstill.sft.schedule import learning_rate
 from rootstill.sft.trainer import NotFinite, Trainer
@@ -44,7 +43,8 @@ def fit(
             write_json(folder / "metrics.json", {"format": FORMAT, "steps": history, "validation": checks})
 
     if checkpoint.exists():
-        history, checks = _restore(trainer, checkpoint)
+        state = load_state(trainer, checkpoint)
+        history, checks = state["history"], state.get("validation", [])
         say(f"train: going on from step {len(history)}")
     else:
         validate()
@@ -57,10 +57,9 @@ def fit(
                 validate()
             write_metrics()
             if trainer.agreed(time.monotonic() - saved >= config.checkpoint_every_s):
-                state = {"format": FORMAT, "history": history, "validation": checks, **trainer.state()}
+                state = {"history": history, "validation": checks, **trainer.state()}
                 if accelerator.is_main_process:
-                    with staged(checkpoint) as draft:
-                        _save(state, draft)
+                    save_state(state, checkpoint)
                 saved = time.monotonic()
             if time.monotonic() - reported >= REPORT_EVERY_S:
                 say(f"train: step {step + 1} of {len(plan)} has a loss of {history[-1]['loss']:.3f}")
@@ -86,24 +85,3 @@ def _step(trainer: Trainer, rows: Sequence[Row], step: int, steps: int, config: 
     sizes = {"tokens": sum(row.trained for row in rows), "input_tokens": sum(map(len, rows))}
     figures = {"step": step + 1, "loss": loss, "grad_norm": norm, "learning_rate": rate}
     return figures | sizes | {"seconds": time.monotonic() - began}
-
-
-def _save(state: dict[str, Any], path: Path) -> None:
-    with path.open("wb") as file:  # Through a Python file, a full disk is an OSError.
-        torch.save(state, file)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _restore(trainer: Trainer, checkpoint: Path) -> tuple[list[dict[str, float]], list[dict[str, float]]]:
-    try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
-    except RuntimeError:
-        raise RootstillError(f"{checkpoint} is damaged; delete it, and training starts again") from None
-    if state["format"] > FORMAT:
-        raise RootstillError(f"{checkpoint} is from a newer Rootstill; upgrade to go on with it")
-    try:
-        trainer.restore(state)
-    except KeyError:
-        raise RootstillError(f"{checkpoint} adapts other layers; delete it, and training starts again") from None
-    return state["history"], state.get("validation", [])

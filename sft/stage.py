@@ -12,10 +12,10 @@ from rootstill.core.hashing import digest
 from rootstill.core.progress import PROGRESS_FILE, note
 from rootstill.core.records import AdapterCard, DatasetCard
 from rootstill.core.run_folder import RunFolder
-from rootstill.sft.job import Job
+from rootstill.sft.job import SftJob
 from rootstill.sft.schedule import batches, select
 
-_SHAPE = ("method", "lora_rank", "lora_alpha", "lora_targets")
+SHAPE = ("method", "lora_rank", "lora_alpha", "lora_targets")
 
 
 def check_packages(config: TrainConfig) -> None:
@@ -59,7 +59,7 @@ def train_on(
     data = DatasetCard.load(dataset / "card.json")
     if data.parent:
         before = AdapterCard.load(run.path / "adapters" / data.parent / "card.json").train
-        if other := config.differences({key: before[key] for key in _SHAPE if key in before}, "train"):
+        if other := config.differences({key: before[key] for key in SHAPE if key in before}, "train"):
             raise RootstillError(f"this round goes on from an adapter with {other}; restore that, or start with `run`")
     # Without defaults, so that a key added in a later release does not make a finished adapter look new.
     settings = config.model_dump(exclude=HOW_TO_TRAIN, exclude_defaults=True)
@@ -76,7 +76,9 @@ def train_on(
     return folder
 
 
-def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, dataset: Path, data: DatasetCard, folder: Path) -> Job:
+def _job(
+    config: TrainConfig, root: RoleConfig, run: RunFolder, dataset: Path, data: DatasetCard, folder: Path
+) -> SftJob:
     from rootstill.sft.data import lengths_and_rooms
 
     lengths, rooms = lengths_and_rooms(dataset)
@@ -86,7 +88,7 @@ def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, dataset: Path, d
     if config.validation_share:
         note(f"train: {len(chosen.validation_rooms)} of {len(set(rooms))} rooms are kept apart for validation")
     steps = batches([lengths[row] for row in chosen.train], config)
-    return Job(
+    return SftJob(
         config=config,
         root=root,
         dataset=dataset,
@@ -100,16 +102,17 @@ def _job(config: TrainConfig, root: RoleConfig, run: RunFolder, dataset: Path, d
     )
 
 
-def _run(job: Job) -> None:
+def _run(job: SftJob) -> None:
     from rootstill.sft.launch import launch
-    from rootstill.sft.worker import work
+    from rootstill.sft.process import work
+    from rootstill.sft.worker import fine_tune
 
     for left in () if job.config.machine_rank else job.folder.glob(".partial-*"):
         shutil.rmtree(left)  # Half a checkpoint, from a kill.
-    launch(job) if job.config.all_processes > 1 else work(job)
+    launch(job, "rootstill.sft.worker") if job.config.all_processes > 1 else work(job, fine_tune)
 
 
-def _finish(job: Job, data: DatasetCard) -> None:
+def _finish(job: SftJob, data: DatasetCard) -> None:
     from rootstill.engines.weights import default_device, dtype_of
 
     card = AdapterCard(

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,14 @@ from rootstill.sft.sharding import shard, spread_like, whole
 
 _FILLER = Row(torch.tensor([0, 0, 0]), torch.tensor([False, False, True]))
 """What a process with nothing to do computes, at no weight."""
+
+
+Objective = Callable[[torch.Tensor, Any], torch.Tensor]
+"""From the logprobs of a pack's trained tokens, and its rows, to the sum of their losses."""
+
+
+def likelihood(logprobs: torch.Tensor, _: Sequence[Row]) -> torch.Tensor:
+    return -logprobs.sum()
 
 
 class NotFinite(ArithmeticError):
@@ -32,9 +40,11 @@ class Trainer:
         # In evaluation mode on some CPUs, bitsandbytes repacks its weights into a form that cannot be trained.
         self._always_training = getattr(self._model, "is_loaded_in_4bit", False)
 
-    def step(self, rows: Sequence[Row], rate: float, max_grad_norm: float) -> tuple[float, float]:
+    def step(
+        self, rows: Sequence[Row], rate: float, max_grad_norm: float, objective: Objective = likelihood
+    ) -> tuple[float, float]:
         """The loss and the gradient's norm. If either is not finite, the weights are left as they were."""
-        loss = self._accumulate(rows)
+        loss = self._accumulate(rows, objective)
         norm = float(whole(torch.nn.utils.clip_grad_norm_(self._weights.values(), max_grad_norm)))
         if finite := math.isfinite(loss + norm):
             self._optimizer.param_groups[0]["lr"] = rate
@@ -47,18 +57,19 @@ class Trainer:
     def rehearse(self, row: Row) -> None:
         """Go forward and back over `row` in every process, and change nothing."""
         moments = [torch.zeros_like(weight) for weight in self._weights.values() for _ in range(2)]  # AdamW's, to come.
-        self._accumulate([row] * self.accelerator.num_processes)
+        self._accumulate([row] * self.accelerator.num_processes, likelihood)
         del moments
         self._optimizer.zero_grad()
 
-    def _accumulate(self, rows: Sequence[Row]) -> float:
+    def _accumulate(self, rows: Sequence[Row], objective: Objective) -> float:
         """Every token of the step weighs the same, whatever its row, pack or process."""
         accelerator, tokens, packs = self.accelerator, sum(row.trained for row in rows), self._own_packs(rows)
         total = torch.zeros((), device=accelerator.device)
         self._scorer.train()
         for pack in packs:
             with contextlib.nullcontext() if pack is packs[-1] else accelerator.no_sync(self._scorer):
-                share = -self._scorer(pack or [_FILLER]).sum() * bool(pack) / tokens
+                logprobs = self._scorer(pack or [_FILLER])
+                share = objective(logprobs, pack) / tokens if pack else logprobs.sum() * 0
                 accelerator.backward(share * accelerator.num_processes)  # Gradients are averaged over processes.
             total += share.detach()
         return float(accelerator.reduce(total, "sum"))

@@ -1,25 +1,24 @@
 """One process of a training run. Under `accelerate launch`: `python -m rootstill.sft.worker JOB_FILE`."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate import Accelerator
 from safetensors.torch import load_file
 
 from rootstill.core.errors import RootstillError
-from rootstill.core.progress import PROGRESS_FILE, note
+from rootstill.core.progress import note
 from rootstill.core.records import Probe
 from rootstill.engines.hub import copy_small_files
 from rootstill.engines.weights import dtype_of
 from rootstill.sft.data import open_rows
-from rootstill.sft.job import Job
+from rootstill.sft.job import SftJob
 from rootstill.sft.loop import fit
+from rootstill.sft.process import main, start_trackers
 from rootstill.sft.rows import Row
 from rootstill.sft.setup import make_scorer
 from rootstill.sft.trainer import Trainer
@@ -29,37 +28,14 @@ LARGEST_GAP = {"lora": 0.25, "full": 0.25, "qlora": 0.75}
 PROBE_TOKENS = 512
 """A server makes the logits of all of them at once."""
 REHEARSE_FROM = 8192
-PATIENCE = timedelta(hours=1)
-"""How long the others wait while the first process loads or saves a large model."""
 
 
-def work(job: Job) -> None:
-    accelerator = Accelerator(
-        log_with=list(job.config.trackers) or None,
-        project_dir=job.logs / "tensorboard",
-        kwargs_handlers=[
-            InitProcessGroupKwargs(timeout=PATIENCE),
-            DistributedDataParallelKwargs(gradient_as_bucket_view=True),
-        ],
-    )
-    try:
-        with tempfile.TemporaryDirectory(prefix="rootstill-rows-") as cache:
-            _train(job, accelerator, open_rows(job.dataset, Path(cache)))
-    except (RuntimeError, MemoryError) as error:
-        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(error):
-            raise RootstillError(_memory_advice(job)) from None
-        if isinstance(error.__context__, OSError):  # torch.save hides a full disk behind an error of its own.
-            raise error.__context__ from None
-        raise
-    finally:
-        for tracker in accelerator.trackers:
-            tracker.finish()
-        accelerator.free_memory()  # The evaluation's server needs the GPU next.
-        if accelerator.device.type == "cuda":
-            getattr(torch._C, "_host_emptyCache", lambda: None)()  # What offloading pinned.
+def fine_tune(job: SftJob, accelerator: Accelerator) -> None:
+    with tempfile.TemporaryDirectory(prefix="rootstill-rows-") as cache:
+        _train(job, accelerator, open_rows(job.dataset, Path(cache)))
 
 
-def _train(job: Job, accelerator: Accelerator, data: Any) -> None:
+def _train(job: SftJob, accelerator: Accelerator, data: Any) -> None:
     config, chosen = job.config, job.selection.train
     say: Callable[[str], None] = note if accelerator.is_main_process else lambda _: None
 
@@ -81,12 +57,7 @@ def _train(job: Job, accelerator: Accelerator, data: Any) -> None:
     if job.lengths[longest] >= REHEARSE_FROM:
         say(f"train: trying the longest row, of {job.lengths[longest]:,} tokens, so that a lack of memory shows now")
         trainer.rehearse(row(longest))
-    named = {"name": job.folder.name, "id": job.folder.name, "resume": "allow", "dir": str(job.logs)}
-    accelerator.init_trackers(
-        job.folder.name,
-        {key: str(each) for key, each in config.model_dump(mode="json").items()},
-        {"wandb": named},
-    )
+    start_trackers(accelerator, job, job.folder.name)
     fit(trainer, job.steps, row, job.selection.validation, config, job.folder, say)
     tuned = trainer.logprobs(probe).tolist()
     _save(job, trainer, scorer.model)
@@ -106,7 +77,7 @@ def _check_same_model(ours: torch.Tensor, sampled: list[float], method: str, say
     say(f"train: logprobs are {gap:.1e} from the sampler's on average")
 
 
-def _save(job: Job, trainer: Trainer, model: Any) -> None:
+def _save(job: SftJob, trainer: Trainer, model: Any) -> None:
     main, dtype = trainer.accelerator.is_main_process, dtype_of(job.root, trainer.accelerator.device)
     if job.config.method != "full":
         state = trainer.gathered((name, each) for name, each in model.named_parameters() if each.requires_grad)
@@ -127,34 +98,5 @@ def _save(job: Job, trainer: Trainer, model: Any) -> None:
         copy_small_files(job.root.model, job.root.revision, job.folder)
 
 
-def _memory_advice(job: Job) -> str:
-    config = job.config
-    remedies = {
-        "train.gradient_checkpointing=true": not config.gradient_checkpointing,
-        "train.offload=always": config.gradient_checkpointing and config.offload != "always",
-        "train.parallel=fsdp with more train.processes": config.method != "qlora",
-        "train.method=lora": config.method == "full",
-        "train.method=qlora": config.method == "lora",
-        "train.max_row_tokens with train.long_rows=drop": True,
-    }
-    return (
-        f"the trainer ran out of memory, with rows of up to {max(job.lengths):,} tokens. The last checkpoint is kept. "
-        f"Stop other users of the GPU, or try {'; '.join(name for name, helps in remedies.items() if helps)}"
-    )
-
-
-def main(file: Path) -> None:
-    """An error that the user can fix is left beside `file`, for the launching process to report."""
-    job = Job.load(file)
-    if os.environ["RANK"] == "0":
-        PROGRESS_FILE.set(job.progress_file)
-    try:
-        work(job)
-    except (RootstillError, OSError) as error:
-        file.with_name(f"error-{os.environ['RANK']}").write_text(str(error))
-        sys.exit(1)
-    torch.distributed.destroy_process_group()
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(SftJob, fine_tune, Path(sys.argv[1]))

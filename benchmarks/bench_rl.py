@@ -1,0 +1,95 @@
+"""`make bench-rl`: steps in the same time, asynchronous against synchronous.
+
+The schedule, sampler, sandbox and judge are the real ones. The server is scripted, and a training step is a pause.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from loopback import serving, write_config, write_room
+from measuring import hardware
+
+from rootstill.core import RunFolder, load_config
+from rootstill.core.files import write_json
+from rootstill.core.hashing import derive_seed
+from rootstill.rl.groups import Groups
+from rootstill.rl.schedule import Group, Schedule
+from rootstill.rooms import load_rooms
+from rootstill.sampling.plan import Arm
+
+OUT = Path("runs/bench/rl.json")
+MEDIAN_S, SIGMA, EPISODES, CAP, SECONDS = 1.5, 1.0, 32, 4, 150
+
+
+def length_of(turn_seed: int) -> float:
+    return MEDIAN_S * random.Random(turn_seed).lognormvariate(0, SIGMA)
+
+
+async def script(body: dict[str, Any]) -> str:
+    if body["model"] == "judge":
+        return f"Verdict: {random.Random(body['messages'][0]['content']).choice(['pass', 'fail'])}"
+    await asyncio.sleep(length_of(body["seed"]))
+    return f"```python\nwrite_memo('{body['seed']}')\nfinish()\n```"
+
+
+class Paused:
+    def __init__(self, groups: Groups) -> None:
+        self.begin, self.began = groups.begin, time.monotonic()
+        self.begun: dict[int, int] = {}
+        self.steps: list[dict[str, Any]] = []
+
+    def version_of(self, number: int, now: int) -> int:
+        return self.begun.setdefault(number, now)
+
+    async def learn(self, batch: Sequence[Group], left_out: Sequence[Group], waited_s: float) -> None:
+        await asyncio.sleep(MEDIAN_S)
+        lengths = [length_of(derive_seed(rollout.seed, 0)) for group in batch for rollout, _ in group.scored]
+        staleness = len(self.steps) - min(self.begun[group.number] for group in batch)
+        self.steps.append({"at": time.monotonic() - self.began, "lengths": lengths, "staleness": staleness})
+
+
+async def side(mode: str, scratch: Path, url: str) -> dict[str, Any]:
+    rl = {"mode": mode, "steps": 10_000, "batch_size": EPISODES, "max_staleness": CAP}
+    file = write_config(scratch / f"{mode}.yaml", url, scratch / "rooms", rl=rl, sampling={"concurrency": EPISODES})
+    with RunFolder.locked((config := load_config(file)).run_dir) as run:
+        groups = Groups(
+            config, load_rooms(scratch / "rooms", run.store), Arm("rl", 1.0, variant="bench"), None, run.path
+        )
+        async with contextlib.aclosing(groups):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(Schedule(config.rl, work := Paused(groups), 0, itertools.count()).run(), SECONDS)
+    lengths = [length for step in work.steps for length in step["lengths"]]
+    return {
+        "steps": len(work.steps),
+        "seconds_per_step": work.steps[-1]["at"] / len(work.steps),
+        "episodes_trained_on": len(lengths),
+        "mean_episode_s": statistics.fmean(lengths),
+        "most_staleness": max(step["staleness"] for step in work.steps),
+    }
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, serving(script) as url:
+        os.environ["ROOTSTILL_CACHE"] = f"{name}/cache"
+        write_room(Path(name, "rooms"), 2, 200)
+        sides = {mode: asyncio.run(side(mode, Path(name), url)) for mode in ("sync", "async")}
+    assert sides["async"]["most_staleness"] <= CAP
+    ratios = {"async_vs_sync": sides["async"]["steps"] / sides["sync"]["steps"]}
+    ratios["episode_length_async_vs_sync"] = sides["async"]["mean_episode_s"] / sides["sync"]["mean_episode_s"]
+    write_json(
+        OUT, {"hardware": hardware(), "seconds": SECONDS, "median_episode_s": MEDIAN_S, **sides, "ratios": ratios}
+    )
+    print(OUT.read_text())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""GRPO on the root, with rollouts that go on while it trains."""

@@ -1,0 +1,127 @@
+"""When groups start, and which of them each step trains on.
+
+A group is kept or left out whole, and never for being slow. Synchronous training is the case of no staleness.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from rootstill.core.config import RlConfig
+from rootstill.core.errors import EngineError
+from rootstill.core.records import Rollout
+
+BROKEN_IN_A_ROW = 3
+
+
+@dataclass(frozen=True)
+class Group:
+    number: int
+    scored: Sequence[tuple[Rollout, float]]
+    """With their rewards. Those that ended in `error` or have no score are left out."""
+    problems: Sequence[str] = ()
+
+    @property
+    def teaches(self) -> bool:
+        return len({reward for _, reward in self.scored}) > 1
+
+
+class Work(Protocol):
+    def version_of(self, number: int, now: int) -> int:
+        """The version at which the group began: `now`, unless an earlier command began it."""
+        ...
+
+    async def begin(self, number: int) -> Awaitable[Group]:
+        """Returns once its episodes are running."""
+        ...
+
+    async def learn(self, batch: Sequence[Group], left_out: Sequence[Group], waited_s: float) -> None:
+        """Take a step, and give the new weights to the episodes."""
+        ...
+
+
+class Schedule:
+    def __init__(self, config: RlConfig, work: Work, version: int, numbers: Iterator[int]) -> None:
+        self.version = version
+        self._config, self._work, self._numbers = config, work, numbers
+        self._cap = config.max_staleness if config.mode == "async" else 0
+        self._per_step = config.batch_size // config.group_size
+        self._open: dict[
+            int, int
+        ] = {}  # Groups that are begun and not yet trained on, with the version at their start.
+        self._ready: dict[int, Group] = {}
+        self._left_out: list[Group] = []
+        self._dry = self._broken = 0
+        self._changed = asyncio.Condition()
+
+    async def run(self) -> bool:
+        """False if it ended early, because `rl.patience` groups in a row had equal rewards."""
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                followers: list[asyncio.Task[None]] = []
+                feeder = tasks.create_task(self._feed(tasks, followers))
+                await self._train()
+                for task in (feeder, *followers):
+                    task.cancel()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        return self.version >= self._config.steps
+
+    @property
+    def _is_dry(self) -> bool:
+        return self._dry >= self._config.patience
+
+    def _has_space(self) -> bool:
+        steps_ahead = min(self._cap + 1, self._config.steps - self.version)
+        return len(self._open) < steps_ahead * self._per_step and not self._is_dry
+
+    async def _feed(self, tasks: asyncio.TaskGroup, followers: list[asyncio.Task[None]]) -> None:
+        for number in self._numbers:
+            async with self._changed:
+                await self._changed.wait_for(self._has_space)
+            self._open[number] = self._work.version_of(number, self.version)
+            followers.append(tasks.create_task(self._follow(await self._work.begin(number))))
+
+    async def _follow(self, outcome: Awaitable[Group]) -> None:
+        group = await outcome
+        self._broken = self._broken + 1 if len(group.scored) < 2 else 0
+        if self._broken >= BROKEN_IN_A_ROW:
+            raise EngineError(
+                f"groups keep ending without rewards ({group.problems[-1]}); fix that, and run `rl` again"
+            )
+        if group.teaches:
+            self._ready[group.number], self._dry = group, 0
+        else:
+            self._dry += not self._broken
+            self._left_out.append(group)
+            del self._open[group.number]
+        async with self._changed:
+            self._changed.notify_all()
+
+    def _due(self) -> list[int]:
+        """Groups whose first turns would be too stale after this step."""
+        waits = self._config.too_stale == "wait" or not self._cap
+        return [number for number, begun in self._open.items() if waits and begun <= self.version - self._cap]
+
+    def _can_step(self) -> bool:
+        if self._is_dry and self._open.keys() == self._ready.keys():
+            return True
+        return len(self._ready) >= self._per_step and all(number in self._ready for number in self._due())
+
+    async def _train(self) -> None:
+        while self.version < self._config.steps:
+            began = time.monotonic()
+            async with self._changed:
+                await self._changed.wait_for(self._can_step)
+            if not self._ready:
+                return
+            batch = [self._ready.pop(number) for number in sorted(self._ready)[: max(self._per_step, len(self._due()))]]
+            left_out, self._left_out = self._left_out, []
+            await self._work.learn(batch, left_out, time.monotonic() - began)
+            self.version += 1
+            for group in batch:
+                del self._open[group.number]
+            async with self._changed:
+                self._changed.notify_all()

@@ -1,0 +1,103 @@
+"""One optimiser step, from one version's folder to the next. Under `accelerate launch`: `-m rootstill.rl.step JOB`.
+
+The trainer lives for one step. So it can share a GPU with the servers, and a step is either stored whole or not at all.
+"""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from safetensors.torch import load_file
+
+from rootstill.core.config import RlConfig
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import staged, write_json
+from rootstill.core.progress import note
+from rootstill.core.records import Probe
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.hub import load_format
+from rootstill.rl.loss import Objective, policy_rows
+from rootstill.sft.checkpoint import load_state, save_state
+from rootstill.sft.job import Job
+from rootstill.sft.process import main, start_trackers
+from rootstill.sft.rows import Row
+from rootstill.sft.setup import make_scorer
+from rootstill.sft.trainer import NotFinite, Trainer
+
+MOST_MASKED = 0.5
+"""With more of a step's tokens out of range, the server cannot have been running these weights."""
+_PROBE = "Review the data room.\n```python\nfor found in review('List risks.').wait().values():\n    write_memo(found)"
+
+
+class StepJob(Job):
+    """`folder` is the version to write. With no `advantages` that is version 0, the root as it starts."""
+
+    rl: RlConfig
+    run: Path
+    version: int
+    before: Path | None
+    """The last version, or the adapter to start from."""
+    advantages: dict[str, float]
+    """By rollout id."""
+    record: dict[str, Any]
+
+
+def take_step(job: StepJob, accelerator: Accelerator) -> None:
+    began, run, first = time.monotonic(), RunFolder(job.run), accelerator.is_main_process
+    scorer = make_scorer(job.config, job.root, accelerator, note if first and not job.version else lambda _: None)
+    trainer = Trainer(accelerator, scorer, max(job.lengths), job.config.sharded)
+    text = load_format(job.root.model, job.root.revision).prompt([{"role": "user", "content": _PROBE}])
+    probe = [Row.of(text, [False] + [True] * (len(text) - 1))]
+    base, record = trainer.logprobs(probe).tolist(), dict(job.record)
+    if job.before and job.version:
+        load_state(trainer, job.before / "checkpoint.pt")
+        record |= _learn(job, run, trainer)
+    elif job.before:
+        trainer.set_weights(load_file(job.before / "adapter_model.safetensors"))
+    tuned, state = trainer.logprobs(probe).tolist(), trainer.state()
+    weights = trainer.gathered((name, each) for name, each in scorer.model.named_parameters() if each.requires_grad)
+    record["train_s"] = time.monotonic() - began
+    if first:
+        with staged(job.folder) as draft:
+            scorer.model.save_pretrained(draft, state_dict=weights, save_embedding_layers=False)
+            Probe(ids=text, base=base, tuned=tuned, quantised=job.config.method == "qlora").save(draft / "probe.json")
+            save_state(state, draft / "checkpoint.pt")
+            write_json(draft / "step.json", {"format": 1, "step": job.version, **record})
+    start_trackers(accelerator, job, job.folder.parents[1].name)
+    accelerator.log({key: each for key, each in record.items() if isinstance(each, int | float)}, step=job.version)
+    accelerator.wait_for_everyone()
+
+
+def _learn(job: StepJob, run: RunFolder, trainer: Trainer) -> dict[str, Any]:
+    torch.manual_seed(job.config.seed + job.version)
+    rows = [
+        row for name, each in job.advantages.items() for row in policy_rows(run.trajectory(name), each, job.version - 1)
+    ]
+    if not rows:  # Every turn was cut off or malformed.
+        return {"tokens": 0}
+    objective = Objective(job.rl.ratio_range, job.rl.max_staleness)
+    try:
+        loss, norm = trainer.step(rows, job.rl.learning_rate, job.config.max_grad_norm, objective)
+    except NotFinite:
+        raise RootstillError(f"the loss is not finite at step {job.version}; lower rl.learning_rate") from None
+    stale, wild, fresh, gap = trainer.accelerator.reduce(objective.sums.to(trainer.accelerator.device), "sum").tolist()
+    staleness = torch.cat([row.staleness for row in rows])
+    if wild > MOST_MASKED * (tokens := len(staleness)):
+        raise RootstillError(
+            f"{wild / tokens:.0%} of the tokens of step {job.version} are outside rl.ratio_range, so it is not stored; "
+            "check that the server runs root.model, or lower rl.learning_rate"
+        )
+    rates = {
+        "stale_share": stale / tokens,
+        "masked_share": wild / tokens,
+        "fresh_ratio_gap": gap / fresh if fresh else None,
+    }
+    ages = {"mean_staleness": float(staleness.float().mean()), "most_staleness": int(staleness.max())}
+    return {"loss": loss, "grad_norm": norm, "tokens": tokens} | rates | ages
+
+
+if __name__ == "__main__":
+    main(StepJob, take_step, Path(sys.argv[1]))

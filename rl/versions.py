@@ -1,0 +1,50 @@
+"""The folder of one RL run: `versions/N` has the root after N steps, and that step's record."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.files import append_line, recover_lines, write_json
+from rootstill.engines.adapters import open_adapter
+from rootstill.engines.types import Adapter
+
+
+class Versions:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        (folder / "versions").mkdir(parents=True, exist_ok=True)
+        for left in folder.glob("versions/.partial-*"):
+            shutil.rmtree(left)
+        self._begun = {line["group"]: line["version"] for line in recover_lines(folder / "begun.jsonl")}
+
+    def path(self, version: int) -> Path:
+        return self.folder / "versions" / str(version)
+
+    def adapter(self, version: int) -> Adapter:
+        return open_adapter(self.path(version), version)
+
+    def steps(self) -> list[dict[str, Any]]:
+        """From version 0 on."""
+        found: list[dict[str, Any]] = []
+        while (file := self.path(len(found)) / "step.json").exists():
+            found.append(json.loads(file.read_bytes()))
+            if found[-1]["format"] > 1:
+                raise RootstillError(f"{file} is from a newer Rootstill; upgrade to go on with it")
+        return found
+
+    def version_of(self, number: int, now: int) -> int:
+        if number not in self._begun:
+            self._begun[number] = now
+            append_line(self.folder / "begun.jsonl", {"format": 1, "group": number, "version": now})
+        return int(self._begun[number])
+
+    def tidy(self, keep: int) -> None:
+        """Only the latest version needs its optimiser. The last `keep` may still be serving, and some are arms."""
+        steps = self.steps()
+        write_json(self.folder / "metrics.json", {"format": 1, "steps": steps[1:]})
+        for version in range(len(steps) - 1):
+            (self.path(version) / "checkpoint.pt").unlink(missing_ok=True)
+            if version < len(steps) - keep and not (self.path(version) / "card.json").exists():
+                (self.path(version) / "adapter_model.safetensors").unlink(missing_ok=True)
