@@ -432,6 +432,10 @@ class RlConfig(Section):
         return self
 
 
+RL_IDENTITY = {"group_size", "batch_size", "learning_rate"}
+"""The keys of `rl` that make another run. The others may change before it goes on."""
+
+
 class ArmConfig(Section):
     """Changes to the run's own sections."""
 

@@ -13,7 +13,8 @@ INTRODUCTION = """\
 
 <!-- Generated from core/config.py by `make docs`. -->
 
-`CONFIG` is a YAML file or the name of a shipped config: `demo`, `demo-rl`, `reproduce`, `cuad-cpu`, `gpu-1`, `gpu-8` or `cluster`.
+`CONFIG` is a YAML file or the name of a shipped config:
+`demo`, `demo-rl`, `reproduce`, `cuad-cpu`, `gpu-1`, `gpu-8` or `cluster`.
 
 ```yaml
 extends: gpu-1                  # a shipped name, or a path relative to this file

@@ -89,10 +89,14 @@ class VllmEngine:
             attempt = functools.partial(self._attempt, _PROBE, Decoding(tokens, 0.0, 1.0, 0, frozenset(), weights))
             return (await self._replicas.call(attempt, server)).logprobs
 
-        base, adapted = await logprobs(None), await logprobs(adapter)
-        _, beside = await asyncio.gather(logprobs(adapter, tokens=32), logprobs(None, after_s=0.05))
-        effect, rest = (max(abs(a - b) for a, b in zip(adapted, other, strict=False)) for other in (base, beside))
-        if effect > 1e-3 and rest < effect / 50:
+        async def leaks() -> bool:
+            base, adapted = await logprobs(None), await logprobs(adapter)
+            _, beside = await asyncio.gather(logprobs(adapter, tokens=32), logprobs(None, after_s=0.05))
+            effect, rest = (max(abs(a - b) for a, b in zip(adapted, other, strict=False)) for other in (base, beside))
+            return effect > 1e-3 and rest < effect / 50
+
+        # On a busy server, rounding can flip one greedy token and look like a leak. It does not do so every time.
+        if await leaks() and await leaks() and await leaks():
             raise RootstillError(
                 f"{server.url} applies the adapter to requests for the base model too; "
                 "upgrade vLLM to 0.35, or start it with a --max-loras above the number of its adapters"

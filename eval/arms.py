@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rootstill.core.config import HOW_TO_TRAIN, ArmConfig, Config
+from rootstill.core.config import HOW_TO_TRAIN, RL_IDENTITY, ArmConfig, Config
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note
@@ -135,7 +135,11 @@ def distilled_arm(config: Config, run: RunFolder) -> Arm:
 
 
 def caveats(config: Config, run: RunFolder) -> Iterator[str]:
-    """How the distilled root is not the one that this config would make."""
+    """How the trained roots are not those that this config would make."""
+    for name, link in run.reinforced().items():
+        card = AdapterCard.load(link / "card.json")
+        if other := config.rl.differences({key: card.train[key] for key in RL_IDENTITY} | {"steps": card.steps}, "rl"):
+            yield f"the arm {name} has had {other}, unlike this config"
     if not (lineage := run.lineage()):
         return
     for _, card in lineage:

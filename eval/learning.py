@@ -15,7 +15,7 @@ _CHARTS = {
     "Time per step": (Axis("seconds"), {"wait_s": "waiting", "train_s": "training"}),
     "Tokens with no loss": (
         Axis("tokens", share=True),
-        {"stale_share": "too stale", "masked_share": "ratio out of range"},
+        {"stale_share": "too stale", "masked_share": "ratio out of range", "untrained_share": "cut off or malformed"},
     ),
 }
 

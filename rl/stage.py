@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import itertools
 import statistics
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rootstill.core.config import Config
+from rootstill.core.config import RL_IDENTITY, Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note, progress
@@ -32,23 +33,28 @@ from rootstill.sft.launch import launch
 from rootstill.sft.process import work
 from rootstill.sft.stage import SHAPE
 
-_LEARNING = {"group_size", "batch_size", "learning_rate", "ratio_range"}
-"""The keys of `rl` that make another run. The others may change before it goes on."""
-
 
 def reinforce(config: Config, run: RunFolder, rooms: Sequence[Room], home: Path) -> None:
     _check(config)
     start = _start(config, run)
     key = digest(
         rollout_settings(config, prompt_of(config.harness)),
-        config.rl.model_dump(include=_LEARNING),
+        config.rl.model_dump(include=RL_IDENTITY),
         config.train.model_dump(include={*SHAPE, "max_grad_norm", "seed"}),
         [config.root.revision, start and start.name, *((room.digest, grade_key(config.judge, room)) for room in rooms)],
     )
     arm = Arm("distilled_rl" if start else "rl", config.root.temperature, variant=key)
     revision = resolve_revision(config.root.model, run.revision_of(config.root))
     run.pin(key, {"root.model": config.root.model, "root.revision": revision})
-    learner = _Learner(config, run, rooms, arm, revision, home)
+    card = AdapterCard(
+        policy=Policy(model=config.root.model, revision=revision),
+        dataset="",
+        rooms={key: each for _, before in run.lineage() if start for key, each in before.rooms.items()}
+        | {room.digest: room.name for room in rooms},
+        train=config.train.model_dump(include=set(SHAPE)) | config.rl.model_dump(mode="json", include=RL_IDENTITY),
+        steps=0,
+    )
+    learner = _Learner(config, run, rooms, arm, card, home)
     complete = asyncio.run(learner.run(start))
     if not (version := len(learner.versions.steps()) - 1):
         raise RootstillError(
@@ -57,15 +63,6 @@ def reinforce(config: Config, run: RunFolder, rooms: Sequence[Room], home: Path)
         )
     if not complete:
         note(f"rl: stopped after step {version}, since {config.rl.patience} groups in a row had equal rewards")
-    trained = {key: each for _, card in run.lineage() if start for key, each in card.rooms.items()}
-    AdapterCard(
-        policy=Policy(model=config.root.model, revision=revision),
-        dataset="",
-        rooms=trained | {room.digest: room.name for room in rooms},
-        train=config.train.model_dump(include=set(SHAPE)) | config.rl.model_dump(mode="json", include=_LEARNING),
-        steps=version,
-    ).save(learner.versions.path(version) / "card.json")
-    run.point(run.path / arm.name, learner.versions.path(version))
     note(f"rl: the adapter is {run.path / arm.name}; `eval` compares it as the arm {arm.name}")
 
 
@@ -105,10 +102,9 @@ def _start(config: Config, run: RunFolder) -> Path | None:
 class _Learner:
     """The schedule's `Work`."""
 
-    def __init__(
-        self, config: Config, run: RunFolder, rooms: Sequence[Room], arm: Arm, revision: str | None, home: Path
-    ):
-        self._config, self._run, self._revision, self._home = config, run, revision, home
+    def __init__(self, config: Config, run: RunFolder, rooms: Sequence[Room], arm: Arm, card: AdapterCard, home: Path):
+        self._config, self._run, self._card, self._home = config, run, card, home
+        self._link = run.path / arm.name
         self.versions = Versions(run.path / "grpo" / str(arm.variant))
         self._groups = Groups(config, rooms, arm, lambda: self._latest, home)
         self._advance: Callable[[], None] = lambda: None
@@ -120,7 +116,7 @@ class _Learner:
         if version := len(steps) - 1:
             note(f"rl: going on from step {version}")
         self._latest, used = self.versions.adapter(version), {number for step in steps for number in step["groups"]}
-        self.versions.tidy(rl.max_staleness + 3)
+        self._publish(version)
         with progress("rl", max(0, rl.steps - version)) as self._advance:
             async with contextlib.aclosing(self._groups):
                 return await Schedule(
@@ -134,6 +130,7 @@ class _Learner:
         return await self._groups.begin(number)
 
     async def learn(self, batch: Sequence[Group], left_out: Sequence[Group], waited_s: float) -> None:
+        began = time.monotonic()
         weights = {
             rollout.id: advantage
             for group in batch
@@ -143,7 +140,8 @@ class _Learner:
         await self._step(version, self.versions.path(version - 1), weights, record)
         await self._groups.check(adapter := self.versions.adapter(version))
         self._latest = adapter
-        self.versions.tidy(self._config.rl.max_staleness + 3)
+        self.versions.amend(version, train_s=time.monotonic() - began)
+        self._publish(version)
         done = self.versions.steps()[-1]
         note(
             f"rl: step {version}: reward {done['reward']:.3f}, coverage {done['coverage']:.0%}, "
@@ -151,11 +149,18 @@ class _Learner:
         )
         self._advance()
 
+    def _publish(self, version: int) -> None:
+        """After every step, so that a stopped run can be evaluated."""
+        self.versions.tidy(keep=self._config.rl.max_staleness + 3)
+        if version:
+            self._card.model_copy(update={"steps": version}).save(self.versions.path(version) / "card.json")
+            self._run.point(self._link, self.versions.path(version))
+
     async def _step(self, version: int, before: Path | None, weights: dict[str, float], record: dict[str, Any]) -> None:
         config, run, gpus = self._config, self._run, self._config.rl.trainer_gpus
         job = StepJob(
             config=config.train.model_copy(update={"processes": len(gpus) or config.train.processes}),
-            root=config.root.model_copy(update={"revision": self._revision}),
+            root=config.root.model_copy(update={"revision": self._card.policy.revision}),
             folder=self.versions.path(version),
             logs=run.logs,
             lengths=[len(ids) for name in weights for ids in run.trajectory(name).segments] or [1],
@@ -166,7 +171,7 @@ class _Learner:
             advantages=weights,
             record=record,
         )
-        if takes_turns := config.rl.mode == "sync" and not gpus:
+        if takes_turns := config.rl.mode == "sync":
             await self._groups.aclose()
         with gpu_freed(config, self._home) if takes_turns else contextlib.nullcontext():
             if gpus or job.config.processes > 1:

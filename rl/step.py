@@ -48,12 +48,13 @@ class StepJob(Job):
 def take_step(job: StepJob, accelerator: Accelerator) -> None:
     began, run, first = time.monotonic(), RunFolder(job.run), accelerator.is_main_process
     scorer = make_scorer(job.config, job.root, accelerator, note if first and not job.version else lambda _: None)
-    trainer = Trainer(accelerator, scorer, max(job.lengths), job.config.sharded)
+    longest = min(max(job.lengths), job.config.max_row_tokens or max(job.lengths))
+    trainer = Trainer(accelerator, scorer, longest, job.config.sharded)
     text = load_format(job.root.model, job.root.revision).prompt([{"role": "user", "content": _PROBE}])
     probe = [Row.of(text, [False] + [True] * (len(text) - 1))]
     base, record = trainer.logprobs(probe).tolist(), dict(job.record)
     if job.before and job.version:
-        load_state(trainer, job.before / "checkpoint.pt")
+        load_state(trainer, job.before / "checkpoint.pt", "delete its folder, and that step is taken again")
         record |= _learn(job, run, trainer)
     elif job.before:
         trainer.set_weights(load_file(job.before / "adapter_model.safetensors"))
@@ -76,19 +77,27 @@ def _learn(job: StepJob, run: RunFolder, trainer: Trainer) -> dict[str, Any]:
     rows = [
         row for name, each in job.advantages.items() for row in policy_rows(run.trajectory(name), each, job.version - 1)
     ]
-    if not rows:  # Every turn was cut off or malformed.
-        return {"tokens": 0}
+    limit, count = job.config.max_row_tokens, len(rows)
+    rows = [row for row in rows if len(row) <= (limit or len(row))]
+    if len(rows) < count and job.config.long_rows == "refuse":
+        raise RootstillError(f"a row is over train.max_row_tokens={limit}; raise it, or set train.long_rows=drop")
+    sampled = sum(len(turn.logprobs) for name in job.advantages for turn in run.trajectory(name).turns)
+    left_out = {"dropped_rows": count - len(rows), "untrained_share": 1 - sum(row.trained for row in rows) / sampled}
+    if not rows:
+        return {"tokens": 0} | left_out
     objective = Objective(job.rl.ratio_range, job.rl.max_staleness)
     try:
         loss, norm = trainer.step(rows, job.rl.learning_rate, job.config.max_grad_norm, objective)
     except NotFinite:
-        raise RootstillError(f"the loss is not finite at step {job.version}; lower rl.learning_rate") from None
+        raise RootstillError(
+            f"the loss is not finite at step {job.version}; a lower rl.learning_rate starts a new run"
+        ) from None
     stale, wild, fresh, gap = trainer.accelerator.reduce(objective.sums.to(trainer.accelerator.device), "sum").tolist()
     staleness = torch.cat([row.staleness for row in rows])
     if wild > MOST_MASKED * (tokens := len(staleness)):
         raise RootstillError(
             f"{wild / tokens:.0%} of the tokens of step {job.version} are outside rl.ratio_range, so it is not stored; "
-            "check that the server runs root.model, or lower rl.learning_rate"
+            "check that the server runs root.model, and widen the range, or start a new run with a lower rate"
         )
     rates = {
         "stale_share": stale / tokens,
@@ -96,7 +105,7 @@ def _learn(job: StepJob, run: RunFolder, trainer: Trainer) -> dict[str, Any]:
         "fresh_ratio_gap": gap / fresh if fresh else None,
     }
     ages = {"mean_staleness": float(staleness.float().mean()), "most_staleness": int(staleness.max())}
-    return {"loss": loss, "grad_norm": norm, "tokens": tokens} | rates | ages
+    return {"loss": loss, "grad_norm": norm, "tokens": tokens} | rates | ages | left_out
 
 
 if __name__ == "__main__":

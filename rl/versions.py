@@ -40,11 +40,13 @@ class Versions:
             append_line(self.folder / "begun.jsonl", {"format": 1, "group": number, "version": now})
         return int(self._begun[number])
 
+    def amend(self, version: int, **figures: float) -> None:
+        write_json(self.path(version) / "step.json", self.steps()[version] | figures)
+
     def tidy(self, keep: int) -> None:
-        """Only the latest version needs its optimiser. The last `keep` may still be serving, and some are arms."""
+        """The last two versions keep their optimiser. The last `keep` may still be serving."""
         steps = self.steps()
         write_json(self.folder / "metrics.json", {"format": 1, "steps": steps[1:]})
-        for version in range(len(steps) - 1):
-            (self.path(version) / "checkpoint.pt").unlink(missing_ok=True)
-            if version < len(steps) - keep and not (self.path(version) / "card.json").exists():
-                (self.path(version) / "adapter_model.safetensors").unlink(missing_ok=True)
+        for name, kept in (("checkpoint.pt", 2), ("adapter_model.safetensors", keep)):
+            for version in range(len(steps) - kept):
+                (self.path(version) / name).unlink(missing_ok=True)

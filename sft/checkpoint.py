@@ -20,15 +20,15 @@ def save_state(state: dict[str, Any], path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def load_state(trainer: Trainer, path: Path) -> dict[str, Any]:
+def load_state(trainer: Trainer, path: Path, remedy: str = "delete it, and training starts again") -> dict[str, Any]:
     try:
         state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except RuntimeError:
-        raise RootstillError(f"{path} is damaged; delete it, and training starts again") from None
+        raise RootstillError(f"{path} is damaged; {remedy}") from None
     if state["format"] > FORMAT:
         raise RootstillError(f"{path} is from a newer Rootstill; upgrade to go on with it")
     try:
         trainer.restore(state)
     except KeyError:
-        raise RootstillError(f"{path} adapts other layers; delete it, and training starts again") from None
+        raise RootstillError(f"{path} adapts other layers; {remedy}") from None
     return state

@@ -53,7 +53,8 @@ def _choose_keys(indexer: Callable[..., Any], states: Any, queries: Any, rotary:
     keys, chosen = _KeysSoFar(), []
     for chunk in _chunks(length := states.shape[1], max(1, PAIRS_PER_CHUNK // length)):
         turned = tuple(each[:, chunk] for each in rotary)
-        chosen.append(indexer(states[:, chunk], queries[:, chunk], turned, _causal(chunk, states.device), None, keys))
+        mask = torch.where(_causal(chunk, states.device), 0.0, -torch.inf)  # transformers 5.16 adds even a boolean one.
+        chosen.append(indexer(states[:, chunk], queries[:, chunk], turned, mask, None, keys))
     width = chosen[-1].shape[-1]
     return torch.cat([torch.cat([top, top[..., :1].expand(-1, -1, width - top.shape[-1])], -1) for top in chosen], 1)
 

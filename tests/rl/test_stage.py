@@ -70,6 +70,7 @@ def test_fresh_ratios_are_1_at_another_temperature_and_a_stopped_run_goes_on_to_
     with monkeypatch.context() as patch, pytest.raises(RootstillError, match="killed"):
         patch.setattr(stage, "work", killed)
         go("rl")
+    assert len(steps(RunFolder(whole.path.with_name("run")))) == 1  # The stopped run is an arm already.
     monkeypatch.setattr(Sampler, "_play", lambda *given: played.append(given))
     run = go("rl")
     assert not played and [each["groups"] for each in steps(run)] == [[0], [1]]
@@ -162,5 +163,4 @@ def test_on_vllm_an_episode_in_flight_takes_up_the_new_adapter_and_each_turn_has
             gaps[turn.version, version] = float(
                 (ours[turn.start - 1 : turn.end - 1] - torch.tensor(turn.logprobs)).abs().max()
             )
-    print(gaps)
     assert max(gaps[0, 0], gaps[1, 1]) < 1e-3 < 1e-2 < min(gaps[0, 1], gaps[1, 0])
