@@ -37,11 +37,7 @@ help:
 	@echo 'make install|test|lint|docs|bench-rooms|bench-sampling|bench-sft|bench-report|bench-rl'
 	@echo 'make gpu-check PYTHON=...    test and measure the trainer on a GPU, installing nothing'
 
-instdemo-rl: $(READY)
-	$(BIN)/rootstill rl $@ $(SET)
-	$(BIN)/rootstill eval $@ $(SET)
-
-all: $(READY)
+install: $(READY)
 
 $(READY): pyproject.toml
 	$(BASE_PYTHON) -m venv .venv

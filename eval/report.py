@@ -108,7 +108,7 @@ def _verdict(report: dict[str, Any]) -> Iterator[str]:
         yield f"base is the only arm. It scores {' '.join(spelled(report['arms']['base']['score'], 'score'))} points."
     for arm, counts in report["counts"].items():
         if counts["errors"] or counts["ungraded"]:
-            text = "{}: of {rollouts} rollouts, {errors} errors and {ungraded} with no score are left out"
+            text = "{}: left out {errors} errors and {ungraded} ungraded, of {rollouts} rollouts"
             yield f"{text} ({{ungraded_criteria}} criteria are ungraded).".format(arm, **counts)
         if counts["judged_in_parts"]:
             yield f"{arm}: {counts['judged_in_parts']} memos were too long for the judge, and were judged in parts."
