@@ -11,8 +11,8 @@ PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 
 BIN := .venv/bin
 READY := .venv/.installed
-STAGES := sample grade filter train rl eval report
-PACKAGES := cli core engines eval filtering grading harness planning rl rooms sampling sft
+STAGES := sample grade filter train rl supervisor eval report
+PACKAGES := cli core engines eval filtering grading harness planning rl rooms sampling sft supervisor
 # vLLM pins its own torch.
 GPU_INSTALL := -e '.[dev,gpu]'
 CPU_INSTALL := -e '.[dev]' torch==2.13.0
@@ -23,12 +23,13 @@ all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword
 all rooms plan pilot serve bench-sampling $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 
-.PHONY: bench-rooms bench-sampling bench-sft bench-report bench-rl gpu-check plan pilot serve help install demo demo-rl reproduce all rooms $(STAGES) test lint docs
+.PHONY: bench-rooms bench-sampling bench-sft bench-report bench-rl gpu-check plan pilot serve help install demo demo-rl demo-supervisor reproduce all rooms $(STAGES) test lint docs
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo                    every stage in miniature, on a CPU'
 	@echo 'make demo-rl                 GRPO in miniature, on a CPU'
+	@echo 'make demo-supervisor         the supervisor and its training in miniature, on a CPU'
 	@echo 'make reproduce               the published experiment in miniature, with two controls'
 	@echo 'make plan|pilot CONFIG=...   check and estimate a run; try two of its rooms and project the rest'
 	@echo 'make all CONFIG=gpu-1        every stage; add SET="key=value ..." to change the config'
@@ -48,8 +49,8 @@ $(READY): pyproject.toml
 demo reproduce: $(READY)
 	$(BIN)/rootstill run $@ $(SET)
 
-demo-rl: $(READY)
-	$(BIN)/rootstill rl $@ $(SET)
+demo-rl demo-supervisor: demo-%: $(READY)
+	$(BIN)/rootstill $* $@ $(SET)
 	$(BIN)/rootstill eval $@ $(SET)
 
 all: $(READY)

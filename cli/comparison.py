@@ -11,20 +11,21 @@ from rootstill.core.files import write_json
 from rootstill.core.progress import note
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
-from rootstill.eval.arms import caveats, groups_of
+from rootstill.eval.arms import caveats
 from rootstill.eval.imported import import_arm
 from rootstill.grading.stage import current_grades, grade
 from rootstill.rooms.overlap import families
 from rootstill.rooms.room import Room
 from rootstill.sampling.plan import plan, stored
 from rootstill.sampling.stage import sample
+from rootstill.supervisor.arms import watched_groups
 
 
 class Comparison:
     def __init__(self, config: Config, run: RunFolder, rooms: Sequence[Room], home: Path) -> None:
         self._config, self._run, self._rooms, self._home = config, run, rooms, home
-        self._groups = groups_of(config, run)
-        self._configs = {arm: group.config for group in self._groups for arm in group.arms}
+        self._groups = watched_groups(config, run)
+        self._configs = {arm: group.config for group, _ in self._groups for arm in group.arms}
         self._jobs = plan(rooms, "eval", list(self._configs), config.eval.per_room)
         for name, folder in ((name, each.memos) for name, each in config.eval.arms.items() if each.memos):
             arm, jobs = import_arm(name, folder, run, rooms)
@@ -34,11 +35,11 @@ class Comparison:
     async def evaluate(self) -> RootstillError | None:
         """The last group's servers stay up for the judge."""
         config, run, error = self._config, self._run, None
-        for group in self._groups:
+        for group, supervision in self._groups:
             async with EnginePool(group.config, [config.eval_judge], self._home) as pool:
                 jobs = plan(self._rooms, "eval", group.arms, config.eval.per_room)
-                error = await sample(group.config, run, pool, jobs) or error
-                if group is self._groups[-1]:
+                error = await sample(group.config, run, pool, jobs, supervision) or error
+                if group is self._groups[-1][0]:
                     await grade(run, pool, config.eval_judge, stored(run, self._rooms, "eval", list(self._configs)))
         return error
 
@@ -47,6 +48,7 @@ class Comparison:
         from rootstill.eval.measures import observe
         from rootstill.eval.page import write_pages
         from rootstill.eval.report import build_report
+        from rootstill.eval.supervised import rounds_of, thresholds_of
         from rootstill.eval.table import report_table
 
         run, rollouts = self._run, stored(self._run, self._rooms, "eval", list(self._configs))
@@ -60,6 +62,7 @@ class Comparison:
         configs = {arm.name: config for arm, config in self._configs.items()}
         observed = [observe(run, each, room, grades.get(each.id), configs[each.arm]) for each, room in rollouts]
         report = build_report(list(configs), observed, family, [*caveats(self._config, run)]) | {"rl": steps_of(run)}
+        report |= {"thresholds": thresholds_of(report, observed), "supervisor": rounds_of(run)}
         write_json(run.report, report)
         page = write_pages(run, report, observed)
         console = Console()

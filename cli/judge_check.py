@@ -10,9 +10,10 @@ from pathlib import Path
 
 from rootstill.cli.output import print_json, print_rows, print_text
 from rootstill.core.concurrency import map_bounded
-from rootstill.core.config import Config, JudgeConfig
+from rootstill.core.config import Config
 from rootstill.core.progress import progress
 from rootstill.core.records import Verdict
+from rootstill.core.roles import JudgeConfig
 from rootstill.engines.pool import EnginePool
 from rootstill.grading.agreement import agreement
 from rootstill.grading.known_memos import KnownMemo, known_memos

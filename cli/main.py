@@ -18,6 +18,7 @@ from rootstill.cli.plan import plan
 from rootstill.cli.show import show
 from rootstill.cli.stages import STAGES, run_stages
 from rootstill.cli.status import status
+from rootstill.cli.threshold import threshold
 from rootstill.core import RootstillError, load_config
 from rootstill.core.progress import printable
 
@@ -43,6 +44,7 @@ for stage, purpose in {
     "filter": "Keep the runs with high coverage and score, as a Parquet dataset.",
     "train": "Train the root on the dataset.",
     "rl": "Train the root with GRPO on the training rooms.",
+    "supervisor": "Train the supervisor on the training rooms, with the root frozen.",
     "eval": "Run and grade every arm on the held-out rooms, and report.",
     "report": "Write the report again, calling no model.",
 }.items():
@@ -51,6 +53,7 @@ app.command()(show)
 app.command()(status)
 app.command()(export)
 app.command()(plan)
+app.command()(threshold)
 app.add_typer(rooms.app, name="rooms")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command(["rooms"]))
 

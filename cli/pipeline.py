@@ -8,9 +8,11 @@ from pathlib import Path
 from rootstill.cli.comparison import Comparison
 from rootstill.cli.rounds import Rounds
 from rootstill.cli.run_rooms import is_configured, rooms_of
-from rootstill.core.config import Config, JudgeConfig, RoleConfig
+from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
+from rootstill.core.progress import note
 from rootstill.core.records import DatasetCard, Split
+from rootstill.core.roles import JudgeConfig, RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.arms import check_other_adapters, variants_of
 from rootstill.eval.imported import read_memos
@@ -19,6 +21,7 @@ from rootstill.rooms.overlap import check_held_out
 from rootstill.rooms.room import Room
 from rootstill.rooms.store import Store
 from rootstill.sft.stage import check_packages
+from rootstill.supervisor.arms import check_arms, with_arms
 
 
 class Pipeline:
@@ -44,7 +47,13 @@ class Pipeline:
         if "rl" in stages:
             from rootstill.rl.stage import reinforce
 
-            reinforce(config, run, self._rooms("train"), self._home)
+            if config.supervisor.mode != "none":
+                note("rl: its rollouts have no supervisor, since it trains the root's own policy")
+            reinforce(config.supervised("none"), run, self._rooms("train"), self._home)
+        if "supervisor" in stages:
+            from rootstill.supervisor.stage import coach
+
+            coach(config, run, self._rooms("train"), self._home)
         if stages & {"eval", "report"}:
             for _, card in run.lineage():
                 self._check_unseen(run.path / "datasets" / card.dataset)
@@ -61,19 +70,27 @@ class Pipeline:
         if "eval" in stages:
             self._check_judge(config.eval_judge, self._rooms("eval"))
             check_other_adapters(config, self._run, self._rooms("eval"))
+            if "supervisor" not in stages:
+                check_arms(config, self._run, self._rooms("eval"))
             for name, arm in config.eval.arms.items():
                 if arm.memos:
                     read_memos(name, arm.memos, self._rooms("eval"))
-        if stages & {"sample", "grade", "rl"}:
+        if stages & {"sample", "grade", "rl", "supervisor"}:
             self._check_judge(config.judge, self._rooms("train"))
-        if stages & {"rooms", "sample", "train", "rl", "eval"}:
+        if stages & {"rooms", "sample", "train", "rl", "supervisor", "eval"}:
             splits: tuple[Split, ...] = ("train", "eval")
             sides = [self._rooms(split) for split in splits if is_configured(config.rooms, split)]
             if len(sides) == 2:
                 check_held_out(sides[0], sides[1])
         variants_of(config)
-        if stages & {"train", "rl"}:
+        if stages & {"train", "rl", "supervisor"}:
             check_packages(config.train)
+        wasted = config.supervisor.mode != "none" and not config.filter.supervised
+        if wasted and "sample" in stages and ("filter" in stages or config.sampling.quota):
+            raise RootstillError(
+                "the filter leaves supervised runs out, since they are not the root's own policy; "
+                "set supervisor.mode=none, or filter.supervised=true"
+            )
         if {"sample", "train"} <= stages and config.root.engine == "openai":
             raise RootstillError(
                 "the openai engine yields no token ids to train on; set root.engine to vllm or transformers"
@@ -94,6 +111,8 @@ class Pipeline:
 
     def _roles_ahead(self) -> list[RoleConfig]:
         wanted = {"grade": self._config.judge, "eval": self._config.eval_judge}
-        others = [each for _, each in variants_of(self._config).values() if "eval" in self._stages]
-        roles = [role for each in others for role in (each.root, each.subagent)]
+        others = [
+            each for _, each in variants_of(with_arms(self._config, self._run)).values() if "eval" in self._stages
+        ]
+        roles = [role for each in others for role in (each.root, each.subagent, each.supervisor)]
         return [*(judge for stage, judge in wanted.items() if stage in self._stages), *dict.fromkeys(roles)]

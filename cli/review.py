@@ -17,6 +17,7 @@ from rootstill.rooms.task import TASK_FILE
 from rootstill.sampling.plan import Arm, Job
 from rootstill.sampling.settings import rollout_settings
 from rootstill.sampling.stage import sample
+from rootstill.supervisor.supervision import Supervision, supervision_of
 
 
 def review_folder(folder: Path, settings: Config, root: str | None, instructions: str | None, out: Path | None) -> None:
@@ -35,28 +36,30 @@ def review_folder(folder: Path, settings: Config, root: str | None, instructions
     room.require_text()
 
     # A run folder of its own: it needs no lock on the training run, resumes like any other, and opens in `show`.
-    version = digest(rollout_settings(settings, prompt_of(settings.harness)), settings.root.revision)[:8]
+    supervision = supervision_of(settings.supervisor, trained)
+    shaping = rollout_settings(settings, prompt_of(settings.harness)) | (supervision.settings if supervision else {})
+    version = digest(shaping, settings.root.revision)[:8]
     place = settings.run_dir / "reviews" / "-".join([*re.findall(r"\w+", room.name)[:8], version])
     note(
         f"review: the {arm.name} root reads {len(room.store.documents):,} documents, about {room.store.tokens:,} tokens"
     )
     with RunFolder.locked(place) as run:
         job = Job(dataclasses.replace(room, store=room.store.kept_in(run.store)), "eval", arm, 0)
-        asyncio.run(_run(settings, run, job))
+        asyncio.run(_run(settings, run, job, supervision))
     _deliver(run, job, out or place / f"{job.id}.md")
 
 
 def _on_the_runs_commit(config: Config, run: RunFolder) -> Config:
-    roles = {"root": config.root, "subagent": config.subagent}
+    roles = {"root": config.root, "subagent": config.subagent, "supervisor": config.supervisor}
     pinned = {name: role.model_copy(update={"revision": run.revision_of(role)}) for name, role in roles.items()}
     return config.model_copy(update=pinned)
 
 
-async def _run(config: Config, run: RunFolder, job: Job) -> None:
+async def _run(config: Config, run: RunFolder, job: Job, supervision: Supervision | None) -> None:
     here = config.sampling.model_copy(update={"executor": "local"})
     own = config.model_copy(update={"run_dir": run.path, "sampling": here})
     async with EnginePool(own, home=config.run_dir) as pool:
-        await sample(own, run, pool, [job])
+        await sample(own, run, pool, [job], supervision)
 
 
 def _deliver(run: RunFolder, job: Job, out: Path) -> None:

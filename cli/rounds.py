@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import DatasetCard, Rollout, Split
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.adapters import open_adapter
 from rootstill.engines.pool import EnginePool
@@ -20,6 +21,7 @@ from rootstill.sampling.plan import Arm, plan, stored
 from rootstill.sampling.stage import sample
 from rootstill.sampling.status import record_judge
 from rootstill.sft.stage import train, train_on
+from rootstill.supervisor.supervision import supervision_of
 
 
 class Rounds:
@@ -68,7 +70,7 @@ class Rounds:
         async with EnginePool(config, roles_ahead, self._home) as pool:
             if "sample" in self._stages:
                 jobs = plan(rooms, "train", [arm], config.sampling.per_room)
-                self.error = await sample(config, run, pool, jobs) or self.error
+                self.error = await sample(config, run, pool, jobs, supervision_of(config.supervisor, run)) or self.error
             if "grade" in self._stages:
                 record_judge(config, run, rooms)
                 await grade_for_dataset(config, run, pool, self._sampled(arm), filtering="filter" in self._stages)

@@ -60,6 +60,9 @@ def _print_one(details: dict[str, Any]) -> None:
     _print_list([details])
     if details["error"]:
         print_text(f"\n--- error\n{details['error']}")
+    if own := details["supervised"]:
+        counts = "{interventions} interventions, {sent_back} sent back, {failures} failures".format(**own)
+        print_text(f"\n--- supervisor\n{counts}" + (f"; the last: {own['failure']}" if own["failure"] else ""))
     for message in details["messages"]:
         print_text(f"\n--- {message['role']}\n{message_text(message)}".rstrip("\n"))
     print_text(f"\n--- memo\n{details['memo']}\n--- verdicts")

@@ -13,8 +13,8 @@ def run_stages(config: Config, stages: Sequence[str] = STAGES) -> None:
     from rootstill.cli.pipeline import Pipeline  # A second of imports, which the other commands do without.
     from rootstill.sft.stage import train
 
-    if unknown := set(stages) - {*STAGES, "rl"}:
-        raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)} and rl")
+    if unknown := set(stages) - {*STAGES, "rl", "supervisor"}:
+        raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)}, rl and supervisor")
     if config.train.machine_rank:
         if set(stages) != {"train"}:
             raise RootstillError("a machine with a train.machine_rank above 0 runs `train` alone")

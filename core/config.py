@@ -1,29 +1,12 @@
 """The typed config. `docs/config.md` is generated from the docstrings under the fields."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Count = Annotated[int, Field(ge=1)]
-Seconds = Annotated[float, Field(gt=0)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-
-CHARS_PER_TOKEN = 4
-"""The estimate used wherever no tokenizer is at hand."""
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
-
-    def differences(self, stored: dict[str, Any], prefix: str) -> str:
-        """The stored settings that are not these, as overrides."""
-        own = self.model_dump(mode="json")
-        return " ".join(f"{prefix}.{key}={value}" for key, value in stored.items() if own.get(key) != value)
+from rootstill.core.roles import JudgeConfig, RoleConfig, SubagentConfig, SupervisorConfig
+from rootstill.core.section import Count, Seconds, Section, Share, UserPath
 
 
 class BuildConfig(Section):
@@ -72,113 +55,6 @@ class RoomsConfig(Section):
         if self.all and (self.train or self.eval):
             raise ValueError("set either `all`, or `train` and `eval`")
         return self
-
-
-class Price(Section):
-    """For a million tokens."""
-
-    input: Annotated[float, Field(ge=0)]
-    output: Annotated[float, Field(ge=0)]
-    cached_input: Annotated[float, Field(ge=0)] | None = None
-
-
-class RoleConfig(Section):
-    engine: Literal["vllm", "transformers", "openai"] = "transformers"
-    """How the model is run."""
-    model: str = ""
-    """A Hugging Face name or a folder; for `openai`, the server's name for the model."""
-    revision: str | None = None
-    """A branch or commit of a Hugging Face model."""
-    url: str | tuple[str, ...] | None = None
-    """A server's address, ending in `/v1`, or a list of replicas. With `vllm` and none, the stage starts its own."""
-    served_name: str | None = None
-    """What an attached vLLM server calls the model, if not `model`."""
-    api_key_env: str | None = None
-    """The environment variable that holds the server's key."""
-    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
-    """For a model that Rootstill loads or serves. `auto` is float32 on a CPU and bfloat16 on a GPU."""
-    context_tokens: Count = 32768
-    """The most tokens in a prompt and its reply together."""
-    max_tokens: Count = 4096
-    """The most tokens in a reply."""
-    temperature: Annotated[float, Field(ge=0)] = 1.0
-    """0 decodes greedily."""
-    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Nucleus sampling. The model's `generation_config.json` never applies."""
-    thinking: bool | None = None
-    """The chat template's `enable_thinking`. `null` leaves the model's own default."""
-    concurrency: Count = 64
-    """Requests in flight at once, over all replicas and episodes."""
-    timeout_s: Seconds = 900
-    """How long one HTTP request may take."""
-    retries: Annotated[int, Field(ge=0)] = 5
-    """Further attempts after a dropped connection, a time-out, a 429 or a 5xx."""
-    price: Price | None = None
-    """For the report's cost, per million tokens: `{input: 0.3, cached_input: 0.03, output: 1.2}`."""
-
-    @field_validator("url", mode="before")
-    @classmethod
-    def _is_http(cls, url: Any) -> Any:
-        if isinstance(url, list | tuple):
-            return tuple(dict.fromkeys(cls._is_http(str(each)) for each in url)) or None
-        if url is not None and not str(url).startswith(("http://", "https://")):
-            raise ValueError(f"{url!r} must start with http:// or https://, as in http://127.0.0.1:8000/v1")
-        if url is not None and re.search(r"[,\s]https?://", url):
-            raise ValueError("write several addresses as a list, as in [http://a:8000/v1,http://b:8000/v1]")
-        return url and url.rstrip("/")
-
-    @property
-    def urls(self) -> tuple[str, ...]:
-        return (self.url,) if isinstance(self.url, str) else self.url or ()
-
-    @property
-    def needs_own_server(self) -> bool:
-        return self.needs_model and self.engine == "vllm" and not self.url
-
-    @property
-    def needs_model(self) -> bool:
-        return True
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if not self.needs_model:
-            return self
-        if not self.model:
-            raise ValueError("set `model`")
-        if self.engine == "openai" and not self.url:
-            raise ValueError("the openai engine needs a `url`")
-        if self.engine == "transformers" and self.url:
-            raise ValueError("the transformers engine runs in process; remove `url`, or set `engine` to vllm or openai")
-        return self
-
-    @property
-    def reply_tokens(self) -> int:
-        """What to keep free for the reply when sizing a prompt."""
-        return min(self.max_tokens, self.context_tokens // 2)
-
-
-class SubagentConfig(RoleConfig):
-    max_tokens: Count = 1024
-    temperature: Annotated[float, Field(ge=0)] = 0.7
-    thinking: bool | None = False
-
-
-class JudgeConfig(RoleConfig):
-    kind: Literal["llm", "rules"] = "llm"
-    """`llm` grades any rubric. `rules` needs no model, and grades the rooms that Rootstill builds."""
-    criteria_per_call: Annotated[int, Field(ge=1, le=50)] = 1
-    """LAB's protocol is 1. More is cheaper, and counts as another judge."""
-    structured: bool = True
-    """Have a server hold the reply to the verdict's JSON schema, if it can."""
-    long_memo: Literal["ungraded", "parts"] = "ungraded"
-    """For a memo that does not fit. `parts` judges overlapping parts, and passes what any of them meets."""
-    max_tokens: Count = 1024
-    temperature: Annotated[float, Field(ge=0)] = 0.0
-    thinking: bool | None = False
-
-    @property
-    def needs_model(self) -> bool:
-        return self.kind == "llm"
 
 
 class VllmConfig(Section):
@@ -304,6 +180,8 @@ class FilterConfig(Section):
     collapse: CollapseConfig = CollapseConfig()
     train_failed_turns: bool = True
     """`false` leaves turns whose code failed in the context, with no loss."""
+    supervised: bool = False
+    """Accept runs that a [supervisor](supervisor.md) watched, although they are not the root's own policy."""
     merge: tuple[UserPath, ...] = ()
     """Other run folders, whose datasets are added to this one."""
 
@@ -442,12 +320,13 @@ class ArmConfig(Section):
     root: dict[str, Any] = {}
     subagent: dict[str, Any] = {}
     harness: dict[str, Any] = {}
+    supervisor: dict[str, Any] = {}
     adapter: Literal["distilled"] | UserPath | None = Field(None, union_mode="left_to_right")
     memos: UserPath | None = None
 
     @model_validator(mode="after")
     def _is_run_or_imported(self) -> Self:
-        if self.memos and (self.root or self.subagent or self.harness or self.adapter):
+        if self.memos and (self.root or self.subagent or self.harness or self.supervisor or self.adapter):
             raise ValueError("an arm of imported `memos` takes no other key")
         return self
 
@@ -469,17 +348,27 @@ class EvalConfig(Section):
     """Add the control arm `base_greedy`: the base root at temperature 0."""
     unfiltered: bool = False
     """Add the control arm `unfiltered`: trained alike on as many of the base root's runs, picked at random."""
+    supervisor_controls: tuple[Literal["untrained", "plan", "final_check"], ...] = ()
+    """Add any of the [arms](supervisor.md#arms) `untrained`, `plan` and `final_check`."""
+    supervisor_rates: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    """Add the arm `supervised-RATE` for each, with the threshold that gives that many interventions."""
     arms: dict[ArmName, ArmConfig] = {}
     """Further [arms](comparing.md#arms), by name."""
     grid: GridConfig = GridConfig()
     judge: JudgeConfig | None = None
     """Another judge than the one that filtered, since a root can learn to please its judge."""
 
+    @field_validator("supervisor_controls", "supervisor_rates", mode="before")
+    @classmethod
+    def _one_or_many(cls, values: Any) -> Any:
+        return [values] if isinstance(values, str | int | float) else values
+
     @property
     def rollouts_per_room(self) -> int:
         """Over all arms that are run."""
         roots, readers = len(self.grid.roots), len(self.grid.subagents)
         others = (roots * readers or roots + readers) + sum(not arm.memos for arm in self.arms.values())
+        others += len(self.supervisor_controls) + len(self.supervisor_rates)
         return self.per_room * (2 + self.base_greedy + self.unfiltered + others)
 
 
@@ -503,6 +392,7 @@ class Config(Section):
     filter: FilterConfig = FilterConfig()
     train: TrainConfig = TrainConfig()
     rl: RlConfig = RlConfig()
+    supervisor: SupervisorConfig = SupervisorConfig()
     eval: EvalConfig = EvalConfig()
 
     @model_validator(mode="before")
@@ -521,7 +411,7 @@ class Config(Section):
             keys = (*(server if same_engine else ()), *(() if "model" in role else _SAME_MODEL))
             return {key: root[key] for key in keys if key in root} | role
 
-        data = data | {name: completed(data.get(name) or {}) for name in ("subagent", "judge")}
+        data = data | {name: completed(data.get(name) or {}) for name in ("subagent", "judge", "supervisor")}
         if isinstance(data.get("eval"), dict):
             data["eval"] = data["eval"] | {"judge": completed(data["eval"].get("judge"))}
         return data
@@ -538,4 +428,7 @@ class Config(Section):
 
     @property
     def roles(self) -> tuple[RoleConfig, ...]:
-        return self.root, self.subagent, self.judge, self.eval_judge
+        return self.root, self.subagent, self.judge, self.eval_judge, self.supervisor
+
+    def supervised(self, mode: str) -> Self:
+        return self.model_copy(update={"supervisor": self.supervisor.model_copy(update={"mode": mode})})

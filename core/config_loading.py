@@ -12,9 +12,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from rootstill.core.config import Config, Section
+from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.files import read_text
+from rootstill.core.section import Section
 
 SHIPPED = Path(str(resources.files("rootstill.configs")))
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")

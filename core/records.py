@@ -114,6 +114,23 @@ class Outcome(Record):
     seconds: float
 
 
+class Supervised(Record):
+    """What a supervisor did in an episode."""
+
+    mode: str
+    """As in the config, or `fork` for a continuation in the supervisor's training."""
+    policy: Policy | None = None
+    threshold: float | None = None
+    odds: tuple[float, ...] = ()
+    """The fast path's z at each update."""
+    interventions: int = 0
+    sent_back: int = 0
+    failures: int = 0
+    failure: str | None = None
+    """The last one's cause."""
+    usage: Usage = Usage()
+
+
 class Rollout(Stored, Outcome):
     """One attempt at a room. Its grade is stored beside it."""
 
@@ -129,11 +146,13 @@ class Rollout(Stored, Outcome):
     index: int
     seed: int
     parent: str | None = None
+    """The rollout that it is a fork of."""
     policy: Policy
     variant: str | None = None
     """A hash of the arm's own settings, if they are not the run's."""
     imported: bool = False
     """Only its memo is known."""
+    supervised: Supervised | None = None
 
 
 class Traits(Stored):

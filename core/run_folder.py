@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
 from rootstill.core.locks import holding, is_held
 from rootstill.core.records import AdapterCard, Control, Grade, Rollout, Stored, Trajectory
+from rootstill.core.roles import RoleConfig
 
 IMPLIED: dict[str, Any] = {
     "harness.max_seconds": None,
     "harness.max_handovers": 0,
     "harness.kind": "rlm",
     "harness.depth": 1,
+    "supervisor.mode": "none",
 }
 """Settings that a run may leave out, and what it then has. Runs that are older than a key keep their hashes."""
 
@@ -79,6 +80,11 @@ class RunFolder:
         """A link to the control arm's folder in `adapters/`."""
         return self.path / "unfiltered"
 
+    @property
+    def supervisor(self) -> Path:
+        """A link to the latest round's adapter below `supervisors/`."""
+        return self.path / "supervisor"
+
     def reinforced(self) -> dict[str, Path]:
         """By arm, the links to versions below `grpo/`."""
         return {name: self.path / name for name in ("rl", "distilled_rl") if (self.path / name).exists()}
@@ -125,7 +131,7 @@ class RunFolder:
         used = (
             settings.get(f"{name}.revision")
             for settings in self._all_pinned().values()
-            for name in ("root", "subagent")
+            for name in ("root", "subagent", "supervisor")
             if settings.get(f"{name}.model") == role.model
         )
         return role.revision or next(filter(None, used), None)

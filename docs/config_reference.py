@@ -5,16 +5,16 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from rootstill.core.config import JudgeConfig, RoleConfig, SubagentConfig
 from rootstill.core.config_loading import config_fields
+from rootstill.core.roles import JudgeConfig, RoleConfig, SubagentConfig
 
 INTRODUCTION = """\
 # Config
 
-<!-- Generated from core/config.py by `make docs`. -->
+<!-- Generated from core/config.py and core/roles.py by `make docs`. -->
 
 `CONFIG` is a YAML file or the name of a shipped config:
-`demo`, `demo-rl`, `reproduce`, `cuad-cpu`, `gpu-1`, `gpu-8` or `cluster`.
+`demo`, `demo-rl`, `demo-supervisor`, `reproduce`, `cuad-cpu`, `gpu-1`, `gpu-8` or `cluster`.
 
 ```yaml
 extends: gpu-1                  # a shipped name, or a path relative to this file
@@ -27,7 +27,8 @@ repeated key is an error.
 
 ## Roles
 
-`root`, `subagent`, `judge` and `eval.judge` take these keys. A role that names no `engine` or `url` uses the root's.
+`root`, `subagent`, `judge`, `eval.judge` and `supervisor` take these keys; the last has the root's defaults, but
+`max_tokens: 1024` and `thinking: false`. A role that names no `engine` or `url` uses the root's.
 One that names no `model` uses the root's, and by default its `context_tokens`. Roles that share a vLLM server share the
 root's `timeout_s` and `retries`.
 """
@@ -51,5 +52,9 @@ for name, field in JudgeConfig.model_fields.items():
     print(f"| `{name}` | {defaults} | {meaning(roles[0] or field)} |")
 print("\n## Other keys\n\n| Key | Default | Meaning |\n|---|---|---|")
 for key, field in config_fields():
-    if field.description and not key.startswith(ROLES):
+    if (
+        field.description
+        and not key.startswith(ROLES)
+        and key.removeprefix("supervisor.") not in RoleConfig.model_fields
+    ):
         print(f"| `{key}` | {default(field)} | {meaning(field)} |")

@@ -44,6 +44,16 @@ class ChatFormat:
         """The conversation's tokens, up to where the assistant speaks."""
         return self._encode(self._render(messages, tools, thinking))
 
+    def question(self, text: str) -> list[int]:
+        """A prompt whose very next token is the answer."""
+        ids = self.prompt([{"role": "user", "content": text}], thinking=False)
+        return ids + self.close_reasoning * self.opens_reasoning(ids)
+
+    @functools.cached_property
+    def yes_and_no(self) -> tuple[int, int]:
+        yes, no = (self._encode(word)[0] for word in ("Yes", "No"))
+        return yes, no
+
     def follow_up(self, sampled: Sequence[int], messages: Sequence[Message], thinking: bool | None = None) -> list[int]:
         """The tokens to append after a sampled turn, so that `messages` follow it and the assistant speaks again.
 

@@ -120,6 +120,9 @@ def decode(
     while True:
         done = {}
         for index, logits, total in zip(active, batch.logits, batch.logits.logsumexp(dim=-1), strict=True):
+            if asked := decodings[index].asked:
+                done[index] = Sample(asked, tuple((logits[list(asked)] - total).tolist()), "stop")
+                continue
             token = _pick(logits, decodings[index], generators[index])
             ids[index].append(token)
             logprobs[index].append(float(logits[token] - total))

@@ -10,8 +10,8 @@ from typing import Any
 import aiohttp
 import orjson
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import EngineError, PromptTooLong, RequestRefused, RootstillError
+from rootstill.core.roles import RoleConfig
 
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|too (long|large)|maximum model length|max_model_len", re.I)
 

@@ -2,19 +2,23 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from rootstill.core.concurrency import queued
-from rootstill.core.config import CHARS_PER_TOKEN, RoleConfig
 from rootstill.core.errors import EngineError, PromptTooLong
 from rootstill.core.files import whole_characters
 from rootstill.core.records import Message
+from rootstill.core.roles import CHARS_PER_TOKEN, RoleConfig
 from rootstill.engines.chat_format import Tool
 from rootstill.engines.http import Server, Transient
 from rootstill.engines.reasoning import CLOSE, split_reasoning
 from rootstill.engines.replicas import Replicas
-from rootstill.engines.types import Reply, ToolCall, TurnRequest
+from rootstill.engines.types import Adapter, Odds, Reply, ToolCall, TurnRequest
+
+MOST_TOP_LOGPROBS = 20
+Result = TypeVar("Result")
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
@@ -33,6 +37,23 @@ class OpenAIModel:
         return await self.chat([{"role": "user", "content": prompt}], request)
 
     async def chat(self, messages: Sequence[Message], turn: TurnRequest, tools: Sequence[Tool] = ()) -> Reply:
+        return await self._complete(messages, turn, _reply, {"tools": list(tools)} if tools else {})
+
+    async def odds(self, question: str, affinity: int, adapter: Adapter | None = None) -> Odds:
+        """From the likeliest first tokens. At temperature 1, since some servers report logprobs after it."""
+        assert adapter is None
+        more: dict[str, Any] = {"logprobs": True, "top_logprobs": MOST_TOP_LOGPROBS, "top_p": 1.0}
+        more |= {"chat_template_kwargs": {"enable_thinking": False}} if self.role.thinking is not None else {}
+        turn = TurnRequest(0, 1.0, 1, affinity)
+        return await self._complete([{"role": "user", "content": question}], turn, _odds, more)
+
+    async def _complete(
+        self,
+        messages: Sequence[Message],
+        turn: TurnRequest,
+        read: Callable[[dict[str, Any], int], Result],
+        more: dict[str, Any],
+    ) -> Result:
         estimate = estimate_tokens(messages)
         if estimate >= self.role.context_tokens:
             raise PromptTooLong(f"the prompt has about {estimate} tokens and the context {self.role.context_tokens}")
@@ -47,15 +68,13 @@ class OpenAIModel:
         if turn.schema:
             named = {"name": "reply", "strict": True, "schema": json.loads(turn.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
-        if tools:
-            body["tools"] = list(tools)
         if self.role.thinking is not None:
             body["chat_template_kwargs"] = {"enable_thinking": self.role.thinking}
 
-        async def attempt(server: Server) -> Reply:
-            data = await server.post("chat/completions", body)
+        async def attempt(server: Server) -> Result:
+            data = await server.post("chat/completions", body | more)
             try:
-                return _reply(json.loads(data), estimate)
+                return read(json.loads(data), estimate)
             except (ValueError, LookupError, TypeError, AttributeError):
                 raise EngineError(f"{server.url} did not answer with a chat completion: {data[:200]!r}") from None
 
@@ -65,6 +84,22 @@ class OpenAIModel:
 
 def cached_tokens(completion: dict[str, Any]) -> int:
     return int(((completion.get("usage") or {}).get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+
+
+def _odds(completion: dict[str, Any], estimate: int) -> Odds:
+    """A word that is not listed is at most as likely as the last one that is."""
+    places = (completion["choices"][0].get("logprobs") or {}).get("content") or [{}]
+    listed = [(each["token"].strip().lower(), each["logprob"]) for each in places[0].get("top_logprobs") or ()]
+    yes, no = ([logprob for token, logprob in listed if token == word] for word in ("yes", "no"))
+    if len(listed) < 2 or not yes + no:
+        raise EngineError("the server gave no logprob of yes or no; it needs top_logprobs, and no reasoning first")
+
+    def total(logprobs: list[float]) -> float:
+        most = max(logprobs := logprobs or [min(logprob for _, logprob in listed)])
+        return most + math.log(sum(math.exp(each - most) for each in logprobs))
+
+    prompt_tokens = (completion.get("usage") or {}).get("prompt_tokens") or estimate
+    return Odds(total(yes) - total(no), (prompt_tokens, 1, cached_tokens(completion)))
 
 
 def _reply(completion: dict[str, Any], estimate: int) -> Reply:

@@ -6,7 +6,8 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import Any, Self
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.http import Server
@@ -55,32 +56,33 @@ class EnginePool:
     async def __aexit__(self, *failure: Any) -> None:
         await self._running.__aexit__(*failure)
 
-    async def open(self, roles: Sequence[RoleConfig], adapter: Adapter | None = None) -> list[Model]:
+    async def open(self, roles: Sequence[RoleConfig], *adapters: Adapter | None) -> list[Model]:
         """Models for roles that work at the same time. Earlier ones end, unless these are all running already.
 
-        `adapter` is one that the first role will use.
+        `adapters` are those that the first roles will use, one each. Only the first may be a full fine-tune.
         """
-        if adapter or any(weights_of(role) not in self._engines for role in roles):
+        if any(adapters) or any(weights_of(role) not in self._engines for role in roles):
             self._engines.clear()
             await self._running.aclose()
         await self.check_ahead(roles)
         tuned = None
-        if adapter and not adapter.rank:
-            own = {"model": str(adapter.path), "revision": None, "url": None, "served_name": None}
-            tuned, adapter = roles[0].model_copy(update=own), None
+        if adapters and adapters[0] and not adapters[0].rank:
+            own = {"model": str(adapters[0].path), "revision": None, "url": None, "served_name": None}
+            tuned, adapters = roles[0].model_copy(update=own), (None, *adapters[1:])
         own_servers = {weights_of(role) for role in (*roles, tuned) if role and role.needs_own_server}
+        pairs = list(zip(roles, (*adapters, *[None] * len(roles)), strict=False))
         models: list[Model] = []
-        for role in roles:
+        for role, adapter in pairs:
             if role.engine == "openai":
                 models.append(OpenAIModel(await self._attach(role.urls, role), role))
                 continue
-            key, its_adapter = weights_of(role), None if models else adapter
-            if key not in self._engines:
-                self._engines[key] = await self._start(role, len(own_servers), its_adapter)
+            if (key := weights_of(role)) not in self._engines:
+                ranks = [its.rank for other, its in pairs if its and weights_of(other) == key]
+                self._engines[key] = await self._start(role, len(own_servers), ranks)
             if isinstance(engine := self._engines[key], VllmEngine):
-                await engine.check(role, its_adapter)
+                await engine.check(role, adapter)
             if tuned and not models:
-                engine = _Either(engine, await self._start(tuned, len(own_servers), None))
+                engine = _Either(engine, await self._start(tuned, len(own_servers), []))
             models.append(TokenModel(engine, self._format(role), role))
         return models
 
@@ -100,7 +102,7 @@ class EnginePool:
         servers = [await self._running.enter_async_context(aclosing(Server(url, role))) for url in urls]
         return Replicas(servers, role.retries)
 
-    async def _start(self, role: RoleConfig, own_servers: int, adapter: Adapter | None) -> TokenEngine:
+    async def _start(self, role: RoleConfig, own_servers: int, ranks: Sequence[int]) -> TokenEngine:
         if role.url:
             return VllmEngine(await self._attach(role.urls, role), role.served_name or role.model)
         pinned = role.model_copy(update={"revision": self._run.revision_of(role)})
@@ -113,9 +115,9 @@ class EnginePool:
             )
         config = self._config
         if (urls := await warm_urls(self._home, pinned)) is None:
-            share, rank = config.vllm.gpu_memory / own_servers, adapter.rank if adapter else None
+            share = config.vllm.gpu_memory / own_servers
             started = serve(
-                config.vllm, role, serve_arguments(pinned, (*config.roles, role), share, rank), self._run.logs
+                config.vllm, role, serve_arguments(pinned, (*config.roles, role), share, ranks), self._run.logs
             )
             urls = [each.url for each in await self._running.enter_async_context(started)]
         return VllmEngine(await self._attach(urls, role), role.model)

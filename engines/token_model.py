@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from rootstill.core import stopwatch
 from rootstill.core.concurrency import queued
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import PromptTooLong
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.reasoning import split_reasoning
-from rootstill.engines.types import Adapter, Decoding, Reply, Sample, TokenEngine, TurnRequest
+from rootstill.engines.types import Adapter, Decoding, Odds, Reply, Sample, TokenEngine, TurnRequest
 from rootstill.engines.vllm_client import VllmEngine
 
 
@@ -32,6 +32,21 @@ class TokenModel:
                 decoding = dataclasses.replace(decoding, schema=schema)
             sample = await self._engine.generate(ids, decoding)
         return self.read(ids, sample)
+
+    async def odds(self, question: str, affinity: int, adapter: Adapter | None = None) -> Odds:
+        """From one forward pass."""
+        ids = await asyncio.to_thread(self.format.question, question)
+        decoding = dataclasses.replace(
+            self._decoding(ids, 0, affinity),
+            max_tokens=1,
+            temperature=0.0,
+            adapter=adapter,
+            urgent=True,
+            asked=self.format.yes_and_no,
+        )
+        async with queued(self._slots):
+            sample = await self._engine.generate(ids, decoding)
+        return Odds(sample.logprobs[0] - sample.logprobs[1], (len(ids), 1, sample.cached_tokens))
 
     async def check(self, adapter: Adapter) -> None:
         """Refuse a server on which `adapter` does not act as it should."""

@@ -37,6 +37,8 @@ class Decoding:
     """Requests that share a prefix have the same, and go to one replica."""
     schema: str | None = None
     """A JSON schema that a server holds the reply to. The embedded engine ignores it."""
+    asked: tuple[int, ...] = ()
+    """If given, the sample holds these ids in place of a reply, each with its logprob as the next token."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,13 @@ class Reply:
     @property
     def tokens(self) -> tuple[int, int, int]:
         return self.prompt_tokens, self.reply_tokens, self.cached_tokens
+
+
+@dataclass(frozen=True)
+class Odds:
+    z: float
+    """The logprob of yes, less that of no."""
+    tokens: tuple[int, int, int]
 
 
 class ChatModel(Protocol):

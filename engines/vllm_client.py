@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import EngineError, RequestRefused, RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import Probe
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.effect import compare_effect
 from rootstill.engines.http import NotFound, Server, Transient
 from rootstill.engines.openai_chat import cached_tokens
@@ -154,6 +154,8 @@ class VllmEngine:
         }
         if decoding.schema:
             body["structured_outputs"] = {"json": json.loads(decoding.schema)}
+        if decoding.asked:
+            body |= {"logprob_token_ids": list(decoding.asked), "return_tokens_as_token_ids": True}
         if server in self._prioritising:
             body["priority"] = 0 if decoding.urgent else 1
         data = await server.post("completions", body)
@@ -164,4 +166,10 @@ class VllmEngine:
             raise EngineError(f"{server.url} gave no token ids; if it is not vLLM, use the openai engine") from None
         if choice["finish_reason"] not in ("stop", "length") or len(ids) != len(logprobs):
             raise Transient(EngineError(f"{server.url} broke off a reply ({choice['finish_reason']})"))
+        if decoding.asked:
+            try:
+                found = choice["logprobs"]["top_logprobs"][0]
+                ids, logprobs = decoding.asked, tuple(found[f"token_id:{token}"] for token in decoding.asked)
+            except (LookupError, TypeError):
+                raise EngineError(f"{server.url} ignores logprob_token_ids; upgrade vLLM") from None
         return Sample(ids, logprobs, choice["finish_reason"], cached_tokens(completion))

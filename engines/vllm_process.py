@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rootstill.core.aftercare import when_we_end
-from rootstill.core.config import RoleConfig, VllmConfig
+from rootstill.core.config import VllmConfig
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.progress import note
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.http import Server
 
 LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
@@ -35,7 +36,7 @@ def served_rank(rank: int) -> int:
 
 
 def serve_arguments(
-    role: RoleConfig, roles: Collection[RoleConfig], gpu_memory: float, lora_rank: int | None
+    role: RoleConfig, roles: Collection[RoleConfig], gpu_memory: float, lora_ranks: Collection[int]
 ) -> list[str]:
     """For one server of `role`'s model, which fits those of `roles` that share it."""
     roles = {other for other in roles if other.needs_model and other.model == role.model and not other.url}
@@ -52,10 +53,10 @@ def serve_arguments(
         arguments += ["--revision", role.revision, "--tokenizer-revision", role.revision]
     if role.dtype != "auto":
         arguments += ["--dtype", role.dtype]
-    if lora_rank:
-        arguments += ["--enable-lora", "--max-lora-rank", str(served_rank(lora_rank))]
+    if lora_ranks:
+        arguments += ["--enable-lora", "--max-lora-rank", str(served_rank(max(lora_ranks)))]
         # vLLM 0.32 on a CPU gives requests with no adapter the last slot's. With a spare slot, that one is empty.
-        arguments += ["--max-loras", "2"]
+        arguments += ["--max-loras", str(len(lora_ranks) + 1)]
     return arguments
 
 

@@ -11,11 +11,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.locks import holding, is_held
 from rootstill.core.progress import note
 from rootstill.core.records import Stored
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.vllm_process import Launched, serve, serve_arguments
@@ -59,8 +60,9 @@ async def _until_training(config: Config, models: dict[str, RoleConfig], place: 
     async with contextlib.AsyncExitStack() as running:
         running.enter_context(holding(place / "gpu.lock", "another `serve` has not stopped yet"))
         for name, role in models.items():
-            rank = config.train.lora_rank if role.model == config.root.model and config.train.method != "full" else None
-            arguments = serve_arguments(role, config.roles, config.vllm.gpu_memory / len(models), rank)
+            adapted = [config.root] * (config.train.method != "full") + [config.supervisor]
+            ranks = [config.train.lora_rank for each in adapted if each.needs_model and each.model == role.model]
+            arguments = serve_arguments(role, config.roles, config.vllm.gpu_memory / len(models), ranks)
             started = serve(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
             servers[name] = await running.enter_async_context(started)
         urls = {name: [each.url for each in replicas] for name, replicas in servers.items()}

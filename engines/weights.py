@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from rootstill.core.config import RoleConfig
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.hub import loading
 
 

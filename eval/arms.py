@@ -38,7 +38,7 @@ def groups_of(config: Config, run: RunFolder) -> list[Group]:
     """Every arm that is run, as opposed to imported."""
     arms = [Arm("base", config.root.temperature), *[Arm("base_greedy", 0.0)] * config.eval.base_greedy]
     distilled = distilled_arm(config, run) if run.adapter.exists() else None
-    if not distilled and not run.reinforced():
+    if not (distilled or run.reinforced() or run.supervisor.exists()):
         note(f"eval: {run.path} has no adapter yet, so there is no distilled arm; run `train` to add it")
     groups = [Group(config, (*arms, *filter(None, [distilled])))]
     if config.eval.unfiltered and distilled:
@@ -77,7 +77,10 @@ def variants_of(config: Config) -> dict[str, tuple[ArmConfig, Config]]:
 def _changed(config: Config, name: str, arm: ArmConfig) -> Config:
     loop = TOOL_LOOP if arm.harness.get("kind") == "tools" else {}
     sections: dict[str, Any] = {}
-    for key, changes in {"root": arm.root, "subagent": arm.subagent, "harness": loop | arm.harness}.items():
+    every = {"root": arm.root, "subagent": arm.subagent, "harness": loop | arm.harness}
+    for key, changes in (
+        every | ({"supervisor": {"mode": "watch"} | arm.supervisor} if arm.supervisor else {})
+    ).items():
         before = (section := getattr(config, key)).model_dump()
         # What belongs to one model or server does not pass to another, least of all a key.
         stale = {
@@ -92,7 +95,8 @@ def _changed(config: Config, name: str, arm: ArmConfig) -> Config:
             for each in stale[cause]
         }
         try:
-            sections[key] = type(section).model_validate(before | cleared | changes)
+            # A default must stay one: validated again, 60 would be 60.0 in the root's prompt.
+            sections[key] = type(section).model_validate(section.model_dump(exclude_unset=True) | cleared | changes)
         except ValidationError as error:
             raise RootstillError(f"the arm {name}: {key}.{first_problem(error)}") from None
     if arm.adapter and sections["root"].engine == "openai":

@@ -56,7 +56,7 @@ class _Scale:
         return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick / 1e3:g}k" if tick >= 1e4 else f"{tick:g}"
 
 
-def chart(series: dict[str, list[Point]], x: Axis, y: Axis, lines: bool = False) -> Markup | None:
+def chart(series: dict[str, list[Point]], x: Axis, y: Axis, lines: bool = False, dots: bool = False) -> Markup | None:
     """None if there is nothing to draw. A series keeps its colour by its place, so give the empty ones too."""
     if not (points := [point for some in series.values() for point in some]):
         return None
@@ -78,6 +78,8 @@ def chart(series: dict[str, list[Point]], x: Axis, y: Axis, lines: bool = False)
             parts.append(
                 Markup('<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>').format(path, colour)
             )
+        mark = Markup('<circle cx="{}" cy="{}" r="4" fill="{}"/>')
+        parts += [mark.format(across(each.x), up(each.y), colour) for each in series[name] if dots]
     # Each series is nudged its own way, so that equal points do not hide each other.
     for place, (name, colour) in enumerate(() if lines else names):
         turn, reach = 2 * math.pi * place / len(names), 3 * (len(names) > 1)

@@ -27,7 +27,11 @@ METRICS = {
     "root_input_share": Label("root's share of input tokens %"),
     "root_output_share": Label("root's share of output tokens %"),
     "seconds": Label("wall seconds", 1, ",.0f"),
+    "tokens": Label("tokens", 1, ",.0f"),
     "cost": Label("cost", 1, ".3g"),
+    "interventions": Label("interventions", 1, ".2f"),
+    "sent_back": Label("of which sent back", 1, ".2f"),
+    "supervisor_tokens": Label("supervisor's tokens", 1, ",.0f"),
 }
 
 

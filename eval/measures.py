@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rootstill.core.config import Config, Price
+from rootstill.core.config import Config
 from rootstill.core.records import Grade, Rollout, Traits, Usage
+from rootstill.core.roles import Price
 from rootstill.core.run_folder import RunFolder
 from rootstill.filtering.collapses import collapses
 from rootstill.filtering.traits import traits_of
@@ -67,8 +68,14 @@ def _spending(rollout: Rollout, config: Config) -> Measures:
     yield "root_input_share", _ratio(root.prompt_tokens, root.prompt_tokens + readers.prompt_tokens)
     yield "root_output_share", _ratio(root.reply_tokens, root.reply_tokens + readers.reply_tokens)
     yield "seconds", rollout.seconds
-    if config.root.price and (config.subagent.price or config.harness.kind == "tools"):
-        yield "cost", _cost(root, config.root.price) + _cost(readers, config.subagent.price or config.root.price)
+    spent = [(root, config.root.price), (readers, config.subagent.price)][: 1 + (config.harness.kind != "tools")]
+    if own := rollout.supervised:
+        yield from (("interventions", own.interventions), ("sent_back", own.sent_back))
+        yield "supervisor_tokens", own.usage.prompt_tokens + own.usage.reply_tokens
+        spent.append((own.usage, config.supervisor.price))
+    yield "tokens", sum(usage.prompt_tokens + usage.reply_tokens for usage, _ in spent)
+    if all(price for _, price in spent):
+        yield "cost", sum(_cost(usage, price) for usage, price in spent if price)
 
 
 def _cost(usage: Usage, price: Price) -> float:

@@ -20,6 +20,7 @@ from rootstill.eval.labels import label_of, spelled
 from rootstill.eval.learning import learning_charts
 from rootstill.eval.measures import Observed
 from rootstill.eval.report import differences
+from rootstill.eval.supervised import supervisor_charts
 from rootstill.filtering.funnel import sweep_table
 
 PAGE_CHARS = 30_000_000
@@ -53,6 +54,7 @@ def write_pages(run: RunFolder, report: dict[str, Any], observed: Sequence[Obser
         cards=[(card, sweep_table(card)) for card in cards],
         losses=chart(dict(_losses(run)), Axis("step"), Axis("loss"), lines=True),
         learning=learning_charts(run),
+        supervisors=dict(supervisor_charts(report)),
         rollouts=[_row(each, reasons) for each in every],
         unlisted=len(reasons) - len(training),
         packed=packed,

@@ -92,6 +92,7 @@ def _counts(found: Sequence[Observed], family: Mapping[str, str]) -> dict[str, i
         "ungraded": sum("score" not in each.values for each in found) - errors,
         "ungraded_criteria": sum(verdict.passed is None for grade in grades for verdict in grade.verdicts),
         "judged_in_parts": sum(any(verdict.parts > 1 for verdict in grade.verdicts) for grade in grades),
+        "supervisor_failures": sum(own.failures for each in found if (own := each.rollout.supervised)),
     }
 
 
@@ -110,5 +111,7 @@ def _verdict(report: dict[str, Any]) -> Iterator[str]:
         if counts["errors"] or counts["ungraded"]:
             text = "{}: left out {errors} errors and {ungraded} ungraded, of {rollouts} rollouts"
             yield f"{text} ({{ungraded_criteria}} criteria are ungraded).".format(arm, **counts)
+        if counts["supervisor_failures"]:
+            yield f"{arm}: its supervisor failed {counts['supervisor_failures']} times, and those episodes went on."
         if counts["judged_in_parts"]:
             yield f"{arm}: {counts['judged_in_parts']} memos were too long for the judge, and were judged in parts."

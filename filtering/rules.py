@@ -17,7 +17,8 @@ ACCEPTED = "accepted"
 UNGRADED = "ungraded"
 UNJUDGED = "not_judged_yet"
 RULES = (
-    *("room_changed", "error", "out_of_turns", "out_of_context", "out_of_budget", "timed_out", "low_coverage"),
+    *("room_changed", "error", "out_of_turns", "out_of_context", "out_of_budget", "timed_out"),
+    *("supervised", "low_coverage"),
     *get_args(Collapse),
     *("low_score", UNGRADED, "no_token_ids", "near_duplicate", "over_quota", "below_quantile", "not_in_top_k"),
     *("over_room_cap", "size_band_full", "nothing_to_train", "not_picked"),
@@ -76,6 +77,8 @@ def free_check(candidate: Candidate, config: FilterConfig) -> str | None:
     """The first rule that it fails, of those that need no judge."""
     if (rollout := candidate.rollout).status != "finished":
         return rollout.status
+    if rollout.supervised and not config.supervised:
+        return "supervised"
     if rollout.coverage < config.min_coverage:
         return "low_coverage"
     found = collapses(rollout, candidate.traits, config.collapse) if candidate.traits else {}
@@ -104,6 +107,8 @@ def advice(candidates: Sequence[Candidate], config: FilterConfig) -> str:
     graded = [(each.rollout.coverage, each.score) for each in finished if each.score is not None]
     if not finished:
         return "no threshold helps, as no run finished: read one with `rootstill show`, and raise the limit that it hit"
+    if not config.supervised and all(each.rollout.supervised for each in finished):
+        return "supervised runs are not the root's own policy; to train on them even so, set filter.supervised=true"
     if not graded and any(each.grade is None or each.grade.partial for each in finished):
         best = _floor(max(each.rollout.coverage for each in finished))
         return f"the best coverage is {best:g}; for the scores, run `grade` with grading.scope=all, then `filter` again"

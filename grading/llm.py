@@ -5,11 +5,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from rootstill.core.config import JudgeConfig
 from rootstill.core.errors import PromptTooLong, RequestRefused
 from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.progress import note
 from rootstill.core.records import Verdict
+from rootstill.core.roles import JudgeConfig
 from rootstill.engines.types import ChatModel, Reply
 from rootstill.grading.verdicts import parse_several, parse_verdict
 from rootstill.rooms.task import Criterion

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 
 from rootstill.core.concurrency import map_bounded
-from rootstill.core.config import JudgeConfig
 from rootstill.core.files import append_line, recover_lines
 from rootstill.core.hashing import digest
 from rootstill.core.progress import note, progress
 from rootstill.core.records import Grade, Rollout, Verdict
+from rootstill.core.roles import JudgeConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.types import ChatModel

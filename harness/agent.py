@@ -12,11 +12,13 @@ from rootstill.core.records import Message, Status
 from rootstill.harness.conversation import Root, begin_conversation
 from rootstill.harness.coverage import Coverage
 from rootstill.harness.handover import Handovers
+from rootstill.harness.hook import Hook
 from rootstill.harness.host import Delegate, EpisodeHost
 from rootstill.harness.journal import Journal
 from rootstill.harness.memo import Memo
 from rootstill.harness.repl import CellResult, Repl
 from rootstill.harness.subagents import Subagents
+from rootstill.harness.watching import Watch
 from rootstill.rooms.store import Store
 
 _NOTICES = {
@@ -40,6 +42,7 @@ class Shared:
     journal: Journal
     subagents: Subagents
     coverage: Coverage
+    hook: Hook | None = None
 
 
 class Agent:
@@ -52,14 +55,18 @@ class Agent:
         self.conversation = begin_conversation(root, opening, self._journal, affinity=seed)
         self.handovers = Handovers(self.conversation, root.model.role, shared.config.max_handovers, seed)
         self.wrote_while_reading = False
+        self._watch = None
+        if shared.hook and not child:
+            self._watch = Watch(shared.hook, shared.config.max_turns, self.memo, shared.subagents, shared.coverage)
 
     async def play(self, delegate: Delegate | None = None) -> Status:
         """Raises `PromptTooLong` if the first prompt does not fit."""
         config, subagents = self._shared.config, self._shared.subagents
         names = "files" if self._form == "files" else "recursive" if delegate else "plain"
+        host = EpisodeHost(self._store, subagents, self.memo, self._journal, config, delegate, self._watch)
         async with (
-            aclosing(EpisodeHost(self._store, subagents, self.memo, self._journal, config, delegate)) as host,
-            aclosing(Repl(self._store, host, config, self._seed, names)) as repl,
+            aclosing(host),
+            aclosing(Repl(self._store, host, config, self._seed, names, bool(self._watch))) as repl,
         ):
             status = await self._turns(host, repl)
             host.raise_failure()
@@ -73,22 +80,29 @@ class Agent:
             if budget.out_of_time() and not self._journal.has_more_turns:
                 return "timed_out"
             try:
-                action = await self.handovers.take_turn(derive_seed(self._seed, turn), told)
+                action = await self.handovers.take_turn(
+                    derive_seed(self._seed, turn, *self._journal.branch(turn)), told
+                )
             except PromptTooLong:
                 if conversation.turns:
                     return "out_of_context"
                 raise
             await self._shared.coverage.add_text(unread)  # Only now has the model received it.
-            if action.kind == "reply":
-                return "finished"
-            if action.kind != "code":
-                conversation.tell(told := f"{_NOTICES[action.kind]} {_HOW_TO_ACT[self._form]}")
-                unread = ""
-                continue
-            cell = await self._run_cell(action.code, derive_seed(self._seed, turn) if self._child else turn, host, repl)
-            unread = cell.output.strip("\n")
-            conversation.tell(told := unread if unread.strip() else "[no output]", cell.failed)
-            if cell.finished or budget.spent:
+            if self._watch:
+                self._watch.begin_turn(conversation.last_said)
+            told, unread, failed, finished = "", "", False, action.kind == "reply"
+            if action.kind == "code":
+                number = derive_seed(self._seed, turn) if self._child else turn
+                cell = await self._run_cell(action.code, number, host, repl)
+                unread, failed, finished = cell.output.strip("\n"), cell.failed, cell.finished
+                told = unread if unread.strip() else "[no output]"
+            elif not finished:
+                told = f"{_NOTICES[action.kind]} {_HOW_TO_ACT[self._form]}"
+            if self._watch:
+                told, finished = await self._watch.end_turn(told, finished)
+            if told:
+                conversation.tell(told, failed)
+            if finished or (budget.spent and action.kind == "code"):
                 return "finished"
         return "out_of_turns"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rootstill.core.hashing import digest
-from rootstill.core.messages import for_template
+from rootstill.core.messages import for_template, message_text
 from rootstill.core.records import Message, Trajectory, Turn, Usage
 from rootstill.engines.openai_chat import OpenAIModel, estimate_tokens
 from rootstill.engines.pool import Model
@@ -16,7 +16,7 @@ from rootstill.engines.types import Adapter, Reply, Sample, ToolCall, TurnReques
 from rootstill.harness.actions import TOOL, Action, Form, read_action, with_tool_calls
 from rootstill.harness.file_tools import TOOLS, read_file_action, with_file_calls
 from rootstill.harness.journal import Journal
-from rootstill.harness.prompts import assistant_message
+from rootstill.harness.prompts import assistant_message, followed_by
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,12 @@ class Conversation(abc.ABC):
     def begin_segment(self, text: str) -> None:
         """Start again from the opening messages, with `text` after them."""
         self._closed.append((self._messages, self._ids))
-        *before, last = self._opening
-        # Some templates refuse two user messages in a row.
-        after = [{**last, "content": f"{last['content']}\n\n{text}"}] if last["role"] == "user" else []
-        self._messages = [*before, *(after or [last, {"role": "user", "content": text}])]
+        self._messages = followed_by(self._opening, text)
         self._ids, self._seen = [], 0
+
+    @property
+    def last_said(self) -> str:
+        return message_text(self._messages[self._seen - 1])
 
     def tell(self, text: str, code_failed: bool = False) -> None:
         """Answer the root's last turn."""

@@ -71,7 +71,7 @@ class Coverage:
     async def shares(self) -> tuple[float, float]:
         """Of the room's bytes, and of its documents. Identical copies are read together; empty ones do not count."""
         if self._held and self._shares()[0] < 1:
-            for text in self._held:
+            for text in list(self._held):
                 await self._search(text)
         return self._shares()
 

@@ -14,10 +14,12 @@ from rootstill.harness.agent import Agent, Shared
 from rootstill.harness.children import Children
 from rootstill.harness.conversation import Root
 from rootstill.harness.coverage import Coverage
+from rootstill.harness.hook import Hook, Update
 from rootstill.harness.journal import Journal
 from rootstill.harness.process import WorkerFailed
-from rootstill.harness.prompts import Prompt, opening_messages
+from rootstill.harness.prompts import Prompt, followed_by, opening_messages
 from rootstill.harness.subagents import Readers, Subagents
+from rootstill.harness.watching import NOTE
 from rootstill.rooms.room import Room
 
 
@@ -37,7 +39,14 @@ def action_form(config: HarnessConfig, root: Model) -> Form:
 
 
 async def run_episode(
-    room: Room, root: Root, readers: Readers, config: HarnessConfig, prompt: Prompt, seed: int, journal: Journal
+    room: Room,
+    root: Root,
+    readers: Readers,
+    config: HarnessConfig,
+    prompt: Prompt,
+    seed: int,
+    journal: Journal,
+    hook: Hook | None = None,
 ) -> Episode:
     """`config` must have come through `settle_sandbox`."""
     assert config.sandbox != "auto"
@@ -46,8 +55,12 @@ async def run_episode(
     coverage = Coverage(room.store)
     journal.record("room", store=room.store.digest, seed=seed)
     subagents = Subagents(readers, config, coverage, journal, seed)
-    shared = Shared(config, journal, subagents, coverage)
-    agent = Agent(root, opening_messages(prompt, room, root.form, config, subagents.role), room.store, shared, seed)
+    shared = Shared(config, journal, subagents, coverage, hook)
+    opening = opening_messages(prompt, room, root.form, config, subagents.role)
+    with stopwatch.current().paused():
+        if hook and (advice := await hook(Update("start", turns_left=config.max_turns))):
+            opening = followed_by(opening, NOTE.format(advice.text))
+    agent = Agent(root, opening, room.store, shared, seed)
     delegate = error = None
     if config.depth == 2:
         child = Root(readers.model, action_form(config, readers.model), subagents.role.temperature)

@@ -1,8 +1,8 @@
 """A root whose context fills writes itself a hand-over, and goes on in a new segment."""
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import PromptTooLong
 from rootstill.core.hashing import derive_seed
+from rootstill.core.roles import RoleConfig
 from rootstill.harness.actions import Action
 from rootstill.harness.conversation import Conversation
 

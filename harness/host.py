@@ -1,18 +1,21 @@
 """What stands behind the REPL's functions."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 from rootstill.core.config import HarnessConfig
 from rootstill.core.files import whole_characters
 from rootstill.core.hashing import digest
 from rootstill.harness.file_tools import Deliverables
+from rootstill.harness.hook import Wave
 from rootstill.harness.journal import Journal
 from rootstill.harness.memo import Memo
 from rootstill.harness.polling import Polling, Polls
 from rootstill.harness.review import Reviewer
 from rootstill.harness.subagents import Subagents
+from rootstill.harness.watching import Watch
 from rootstill.harness.worker.wire import Frame
 from rootstill.rooms.store import Store
 
@@ -33,12 +36,14 @@ class EpisodeHost:
         journal: Journal,
         config: HarnessConfig,
         delegate: Delegate | None,
+        watch: Watch | None,
     ) -> None:
         self.window = 2 * subagents.role.concurrency
         self.prompt_chars = subagents.prompt_chars
         self._store, self._subagents, self._memo, self._journal = store, subagents, memo, journal
         self._reviewer = Reviewer(store, subagents, config.review_chars)
         self._delegate, self._deliverables = delegate, Deliverables(config.memo_chars)
+        self._watch = watch
         self.wrote_while_reading = False
         self._cell = 0
         self._jobs: list[Job] = []
@@ -91,6 +96,17 @@ class EpisodeHost:
                 return self._note_overlap()
             case {"op": "delegate", "task": str(task), "paths": list(paths)} if self._delegate:
                 return await self._block_on(self._delegate(whole_characters(task), self._known(paths), self._cell))
+            case {
+                "op": "wave",
+                "instruction": str(text),
+                "size": int(size),
+                "failed": int(failed),
+                "replies": list(some),
+                "returns": int() | None as returns,
+            } if self._watch:
+                wave = Wave(whole_characters(text), size, failed, tuple(whole_characters(str(each)) for each in some))
+                with self._blocking():  # It stays out of `effects`, so that a replay may have a hook or none.
+                    return await self._watch.hand_back(wave, returns)
             case {"op": "put", "path": str(path), "text": str(text)}:
                 return self._memo.replace(self._deliverables.write(path, whole_characters(text)))
             case {"op": "get", "path": str(path)}:
@@ -123,11 +139,16 @@ class EpisodeHost:
         self._jobs.append(asyncio.create_task(self._reviewer.review(instruction, paths, self._cell)))
         return len(self._jobs) - 1
 
-    async def _block_on(self, work: Any) -> Any:
+    @contextlib.contextmanager
+    def _blocking(self) -> Iterator[None]:
         self._blocked += 1
         try:
-            answer = await work
+            yield
         finally:
             self._blocked -= 1
+
+    async def _block_on(self, work: Any) -> Any:
+        with self._blocking():
+            answer = await work
         self._answers += int(digest(answer), 16)  # A sum, since answers come in any order.
         return answer

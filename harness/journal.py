@@ -1,13 +1,14 @@
 """A rollout's events, written as they happen. A second attempt reuses every model reply that the first paid for."""
 
 import copy
+import json
 import time
 from pathlib import Path
 from typing import Any
 
 from rootstill.core import stopwatch
 from rootstill.core.errors import RootstillError
-from rootstill.core.files import append_line, recover_lines
+from rootstill.core.files import append_line, read_lines, recover_lines, write_text
 
 FORMAT = 1
 
@@ -20,6 +21,7 @@ class Journal:
         self._whose: dict[str, int] = {}
         self._replies: dict[str, dict[str, Any]] = {}
         self._turns: set[str] = set()
+        self._fork: dict[str, Any] | None = None
         self.earlier_s = 0.0
         """The wall time of earlier attempts."""
         reusable, last = False, 0.0
@@ -36,12 +38,18 @@ class Journal:
                     self._turns.add(event["key"])
             elif event["event"] == "diverged":
                 self._turns.clear()
+            elif event["event"] == "fork":
+                self._fork = event
         self.record("start", format=FORMAT, settings=settings)
 
     @property
     def has_more_turns(self) -> bool:
         """Whether an earlier attempt got further than this one has."""
         return bool(self._turns)
+
+    def branch(self, turn: int) -> list[int]:
+        """What a fork adds to the seeds of the root's turns, from where it leaves its parent."""
+        return [self._fork["branch"]] if self._fork and not self._whose and turn >= self._fork["turns"] else []
 
     def record(self, event: str, **fields: Any) -> None:
         times = {"at": round(time.time(), 2), "used_s": round(stopwatch.current().seconds, 2)}
@@ -71,3 +79,21 @@ class Journal:
     def diverge(self, cell: int) -> None:
         self._turns.clear()
         self.record("diverged", cell=cell)
+
+
+def fork_journal(parent: Path, path: Path, key: str, turns: int, branch: int) -> None:
+    """Begin a journal that replays `parent` up to its event with `key`, after `turns` turns, and then goes its own way.
+
+    A job that was under way there has its later replies too, so nothing that the parent had asked is paid for again.
+    """
+    events = read_lines(parent)
+    end = next(number for number, event in enumerate(events) if event.get("key") == key)
+    begun = [each for each in events[end:] if each["event"] == "call" and each["cell"] < turns]
+    kept = [each for each in events[:end] if each["event"] != events[end]["event"]]
+    lines = [*kept, *(_timed_as(events[end], each) for each in begun)]
+    lines.append(_timed_as(events[end], {"event": "fork", "turns": turns, "branch": branch}))
+    write_text(path, "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in lines))
+
+
+def _timed_as(other: dict[str, Any], event: dict[str, Any]) -> dict[str, Any]:
+    return event | {"at": other["at"], "used_s": other["used_s"]}

@@ -8,11 +8,12 @@ from typing import Any
 import jinja2
 import jinja2.sandbox
 
-from rootstill.core.config import HarnessConfig, RoleConfig
+from rootstill.core.config import HarnessConfig
 from rootstill.core.config_loading import SHIPPED, find_file, parse_yaml
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
 from rootstill.core.records import Message
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.types import ToolCall
 from rootstill.harness.actions import TOOL_NAME, Form
 from rootstill.rooms.room import Room
@@ -24,7 +25,7 @@ _DEPTH_2 = """
 
 `rlm_query(prompt, paths)` gives a task to a sub-agent that has a REPL like yours over those documents, and may delegate
 in turn. It returns that sub-agent's answer. `rlm_query_batched(prompts, lists_of_paths)` runs several at once."""
-_JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 Prompt = list[tuple[str, str]]
 """Who speaks, and the template of what they say."""
@@ -67,7 +68,7 @@ def opening_messages(
     messages = []
     for number, (speaker, template) in enumerate(prompt):
         try:
-            text = _JINJA.from_string(template).render(values).strip()
+            text = JINJA.from_string(template).render(values).strip()
         except jinja2.TemplateError as error:
             raise RootstillError(f"harness.prompt {config.prompt}, entry {number + 1}: {error}") from None
         if speaker == "code" and form == "tool":
@@ -81,6 +82,14 @@ def opening_messages(
         else:
             messages.append({"role": "system" if speaker == "system" else "user", "content": text})
     return messages
+
+
+def followed_by(messages: list[Message], text: str) -> list[Message]:
+    """Some templates refuse two user messages in a row."""
+    *before, last = messages
+    if last["role"] == "user":
+        return [*before, {**last, "content": f"{last['content']}\n\n{text}"}]
+    return [*messages, {"role": "user", "content": text}]
 
 
 def assistant_message(text: str, calls: tuple[ToolCall, ...] = (), reasoning: str = "") -> Message:

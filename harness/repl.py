@@ -55,7 +55,9 @@ class CellResult:
 class Repl:
     """Use it with `contextlib.aclosing`."""
 
-    def __init__(self, store: Store, host: Host, config: HarnessConfig, seed: int, names: str = "plain") -> None:
+    def __init__(
+        self, store: Store, host: Host, config: HarnessConfig, seed: int, names: str = "plain", watched: bool = False
+    ) -> None:
         """`names` is the set of functions that cells get: `plain`, `recursive` or `files`."""
         self._host = host
         self._config = config
@@ -74,6 +76,7 @@ class Repl:
             "prompt_chars": host.prompt_chars,
             "seed": seed,
             "names": names,
+            "watched": watched,
         }
         self._worker: Worker | None = None
         self._tasks: set[asyncio.Task[Any]] = set()

@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.vllm_process import weights_of
 from rootstill.engines.weights import dtype_of, load_shape
 from rootstill.planning.findings import Finding, gb
@@ -48,7 +49,7 @@ def _cache_values(shape: Any, tensor_parallel: int) -> int:
 
 
 def serving(config: Config, machine: Machine) -> Iterator[Finding]:
-    vllm, sampling = config.vllm, [config.root, config.subagent]
+    vllm, sampling = config.vllm, [config.root, config.subagent, config.supervisor]
     stages: dict[str, Sequence[RoleConfig | None]] = {
         "sample": sampling + [config.judge] * bool(config.sampling.quota),
         "grade": [config.judge],

@@ -4,7 +4,8 @@ import asyncio
 import functools
 from collections.abc import Iterator, Sequence
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import load_format
 from rootstill.engines.pool import EnginePool

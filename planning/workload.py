@@ -6,7 +6,8 @@ from pathlib import Path
 
 from huggingface_hub import constants, try_to_load_from_cache
 
-from rootstill.core.config import CHARS_PER_TOKEN, Config, JudgeConfig, RoleConfig
+from rootstill.core.config import Config
+from rootstill.core.roles import CHARS_PER_TOKEN, JudgeConfig, RoleConfig
 from rootstill.planning.capacity import count_weights, shape_of, training_estimate
 from rootstill.planning.findings import Finding, gb
 from rootstill.planning.machine import Machine

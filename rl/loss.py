@@ -1,4 +1,4 @@
-"""GRPO's loss, with masks in place of clipping."""
+"""GRPO's loss, with masks or with clipping."""
 
 import statistics
 from collections.abc import Iterator, Sequence
@@ -35,10 +35,13 @@ def policy_rows(trajectory: Trajectory, advantage: float, version: int) -> Itera
 
 
 class Objective:
-    """Minus advantage times importance ratio, summed over the tokens that are fresh enough and in range."""
+    """Minus advantage times importance ratio, summed over the tokens that are fresh enough and in range.
 
-    def __init__(self, ratio_range: tuple[float, float], max_staleness: int) -> None:
-        self._range, self._max_staleness = ratio_range, max_staleness
+    With `clip` it is PPO's: a ratio is held to the range, but only on the side to which its advantage pushes it.
+    """
+
+    def __init__(self, ratio_range: tuple[float, float], max_staleness: int, clip: bool = False) -> None:
+        self._range, self._max_staleness, self._clip = ratio_range, max_staleness, clip
         self.sums = torch.zeros(4)
         """Over tokens: too stale; out of range; from the present weights; and those ones' distance of ratio from 1."""
 
@@ -51,4 +54,6 @@ class Objective:
         stale, wild = staleness > self._max_staleness, (ratio < self._range[0]) | (ratio > self._range[1])
         counted = (stale, wild & ~stale, staleness == 0, (ratio.detach() - 1).abs() * (staleness == 0))
         self.sums += torch.stack([each.sum().float() for each in counted]).cpu()
+        if self._clip:
+            return -(torch.minimum(advantage * ratio, advantage * ratio.clamp(*self._range)) * ~stale).sum()
         return -(advantage * ratio * ~(stale | wild)).sum()

@@ -16,20 +16,17 @@ from rootstill.core.config import RlConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_json
 from rootstill.core.progress import note
-from rootstill.core.records import Probe
 from rootstill.core.run_folder import RunFolder
-from rootstill.engines.hub import load_format
 from rootstill.rl.loss import Objective, policy_rows
-from rootstill.sft.checkpoint import load_state, save_state
+from rootstill.rl.publishing import Publisher
+from rootstill.sft.checkpoint import load_state
 from rootstill.sft.job import Job
 from rootstill.sft.process import main, start_trackers
-from rootstill.sft.rows import Row
 from rootstill.sft.setup import make_scorer
 from rootstill.sft.trainer import NotFinite, Trainer
 
 MOST_MASKED = 0.5
 """With more of a step's tokens out of range, the server cannot have been running these weights."""
-_PROBE = "Review the data room.\n```python\nfor found in review('List risks.').wait().values():\n    write_memo(found)"
 
 
 class StepJob(Job):
@@ -50,22 +47,17 @@ def take_step(job: StepJob, accelerator: Accelerator) -> None:
     scorer = make_scorer(job.config, job.root, accelerator, note if first and not job.version else lambda _: None)
     longest = min(max(job.lengths), job.config.max_row_tokens or max(job.lengths))
     trainer = Trainer(accelerator, scorer, longest, job.config.sharded)
-    text = load_format(job.root.model, job.root.revision).prompt([{"role": "user", "content": _PROBE}])
-    probe = [Row.of(text, [False] + [True] * (len(text) - 1))]
-    base, record = trainer.logprobs(probe).tolist(), dict(job.record)
+    publisher, record = Publisher(job, trainer, scorer), dict(job.record)
     if job.before and job.version:
         load_state(trainer, job.before / "checkpoint.pt", "delete its folder, and that step is taken again")
         record |= _learn(job, run, trainer)
     elif job.before:
         trainer.set_weights(load_file(job.before / "adapter_model.safetensors"))
-    tuned, state = trainer.logprobs(probe).tolist(), trainer.state()
-    weights = trainer.gathered((name, each) for name, each in scorer.model.named_parameters() if each.requires_grad)
+    save = publisher.gathered()
     record["train_s"] = time.monotonic() - began
     if first:
         with staged(job.folder) as draft:
-            scorer.model.save_pretrained(draft, state_dict=weights, save_embedding_layers=False)
-            Probe(ids=text, base=base, tuned=tuned, quantised=job.config.method == "qlora").save(draft / "probe.json")
-            save_state(state, draft / "checkpoint.pt")
+            save(draft)
             write_json(draft / "step.json", {"format": 1, "step": job.version, **record})
     start_trackers(accelerator, job, job.folder.parents[1].name)
     accelerator.log({key: each for key, each in record.items() if isinstance(each, int | float)}, step=job.version)

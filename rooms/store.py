@@ -7,10 +7,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from rootstill.core.config import CHARS_PER_TOKEN
 from rootstill.core.files import staged, workspace
 from rootstill.core.hashing import digest, digest_bytes
 from rootstill.core.records import Record, Stored
+from rootstill.core.roles import CHARS_PER_TOKEN
 
 
 class Document(Record):

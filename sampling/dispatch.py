@@ -32,9 +32,9 @@ class Machine(Protocol):
 
 
 class Dispatcher:
-    def __init__(self, machines: Sequence[Machine]) -> None:
+    def __init__(self, machines: Sequence[Machine], opened: bool = False) -> None:
         self._live = list(machines)
-        self._opened: set[Machine] = set()
+        self._opened = set(machines if opened else ())
 
     async def fill(self, orders: Sequence[Order]) -> dict[int, Standing]:
         """By position. An order is missing, or not `done`, only if no machine is left."""

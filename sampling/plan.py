@@ -32,6 +32,7 @@ class Job:
     split: Split
     arm: Arm
     index: int
+    parent: str | None = None
 
     @property
     def id(self) -> str:
@@ -48,6 +49,7 @@ class Job:
             "id": self.id,
             "split": self.split,
             "index": self.index,
+            "parent": self.parent,
             "room": room.name,
             "room_digest": room.digest,
             "room_tokens": room.store.tokens,

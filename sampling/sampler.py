@@ -28,6 +28,7 @@ from rootstill.harness.prompts import Prompt
 from rootstill.harness.sandbox import settle_sandbox
 from rootstill.harness.subagents import Readers
 from rootstill.sampling.orders import Order, Standing, standing
+from rootstill.sampling.oversight import Oversight
 from rootstill.sampling.plan import Job
 
 ATTEMPTS = 2
@@ -48,6 +49,7 @@ class Setup:
     """Folders that no cell may read."""
     judging: bool
     latest: Callable[[], Adapter] | None = None
+    oversight: Oversight | None = None
 
 
 class Sampler:
@@ -71,7 +73,11 @@ class Sampler:
             resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
         self._harness = await settle_sandbox(config.harness, setup.private)
         judges = [config.judge] if setup.judging and config.judge.needs_model else []
-        self._root, reader, *judge = await self._pool.open([config.root, config.subagent, *judges], setup.adapter)
+        watching = [setup.oversight] if setup.oversight else []
+        roles = [config.root, *(each.role for each in watching), config.subagent, *judges]
+        self._root, *others = await self._pool.open(roles, setup.adapter, *(each.adapter for each in watching))
+        self.supervisor = others.pop(0) if watching else None
+        reader, *judge = others
         self._form = action_form(self._harness, self._root)
         self._readers = Readers(reader, self._queue)
         self._judge = Judge(self._run, config.judge, judge[0] if judge else None)
@@ -147,13 +153,19 @@ class Sampler:
         )
         for _ in range(ATTEMPTS):
             journal = Journal(self._run.rollout_dir(job.id) / "journal.jsonl", digest(setup.settings))
-            episode = await run_episode(room, root, self._readers, self._harness, setup.prompt, seed, journal)
+            hook = (
+                setup.oversight.watcher(self.supervisor, job, seed, journal)
+                if setup.oversight and self.supervisor
+                else None
+            )
+            episode = await run_episode(room, root, self._readers, self._harness, setup.prompt, seed, journal, hook)
             if not episode.outcome.error:
                 break
         rollout = Rollout(
             **dict(episode.outcome),
             **job.fields(),
             seed=seed,
+            supervised=hook.record if hook else None,
             policy=Policy(
                 model=self._config.root.model,
                 revision=setup.settings["root.revision"],

@@ -7,14 +7,14 @@ from rootstill.core.hashing import digest
 from rootstill.core.run_folder import IMPLIED, RunFolder
 from rootstill.harness.prompts import Prompt
 
-_SHAPES_REPLIES = {"engine", "model", "dtype", "context_tokens", "max_tokens", "temperature", "top_p", "thinking"}
+SHAPES_REPLIES = {"engine", "model", "dtype", "context_tokens", "max_tokens", "temperature", "top_p", "thinking"}
 
 
 def rollout_settings(config: Config, prompt: Prompt) -> dict[str, Any]:
     """By its key in the config."""
     sections = {
-        "root": config.root.model_dump(include=_SHAPES_REPLIES),
-        "subagent": config.subagent.model_dump(include=_SHAPES_REPLIES),
+        "root": config.root.model_dump(include=SHAPES_REPLIES),
+        "subagent": config.subagent.model_dump(include=SHAPES_REPLIES),
         "harness": config.harness.model_dump(exclude={"sandbox"})
         | {"prompt": f"the text with hash {digest(prompt)[:8]}"},
         "sampling": {"seed": config.sampling.seed},

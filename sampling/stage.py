@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
-from rootstill.core.config import Config, RoleConfig
+from rootstill.core.config import Config
 from rootstill.core.errors import EngineError
 from rootstill.core.progress import note, progress
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.pool import EnginePool
@@ -15,6 +16,7 @@ from rootstill.harness.prompts import prompt_of
 from rootstill.rooms.room import Room
 from rootstill.sampling.dispatch import Dispatcher, Machine
 from rootstill.sampling.orders import Order, Standing, orders_of, second_chances, standing
+from rootstill.sampling.oversight import Oversight
 from rootstill.sampling.plan import Job
 from rootstill.sampling.sampler import Sampler, Setup
 from rootstill.sampling.settings import as_begun, rollout_settings
@@ -23,7 +25,9 @@ from rootstill.sampling.status import record_plan
 TOLERATED_ERRORS = 0.1
 
 
-async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job]) -> EngineError | None:
+async def sample(
+    config: Config, run: RunFolder, pool: EnginePool, jobs: Sequence[Job], oversight: Oversight | None = None
+) -> EngineError | None:
     """`jobs` are of one split and variant, and of at most one adapter. With a quota, they are the budget.
 
     If a few end in `error`, later stages can still work, so the error is returned. If more do, it is raised.
@@ -32,7 +36,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
     label, quota = ("sample", config.sampling.quota) if split == "train" else ("eval", None)
     pinned = jobs[0].arm.variant or split
     config = as_begun(config, run, pinned)
-    run.pin(pinned, rollout_settings(config, prompt_of(config.harness)))
+    run.pin(pinned, rollout_settings(config, prompt_of(config.harness)) | (oversight.settings if oversight else {}))
     record_plan(config, run, jobs)
     missing = sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
     if quota:
@@ -52,7 +56,7 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             due = [position for position, each in enumerate(found) if not each.done]
             due.sort(key=lambda at: any(run.rollout(job.id) for job in found[at].to_run))  # Those that failed go last.
             if due and not dispatcher:
-                setup = set_up(config, run, jobs, adapter, judging=bool(quota))
+                setup = set_up(config, run, jobs, adapter, judging=bool(quota), oversight=oversight)
                 dispatcher = Dispatcher(await running.enter_async_context(_machines(setup, pool, advance)))
             for number, result in (await dispatcher.fill([orders[at] for at in due]) if dispatcher else {}).items():
                 found[due[number]] = result
@@ -63,7 +67,9 @@ async def sample(config: Config, run: RunFolder, pool: EnginePool, jobs: Sequenc
             orders, results = [*orders, *more], [*results, *await fill(more)]
     if quota:
         _summarise(orders, results, quota)
-    return _shortfall(results, split)
+    if oversight:
+        _note_failures(run, jobs)
+    return shortfall(results, split)
 
 
 def set_up(
@@ -74,13 +80,15 @@ def set_up(
     judging: bool,
     latest: Callable[[], Adapter] | None = None,
     more_rooms: Sequence[Room] = (),
+    oversight: Oversight | None = None,
 ) -> Setup:
     """It pins the models' commits."""
     settings = rollout_settings(config, prompt := prompt_of(config.harness))
     settings |= {"root.revision": _revision(run, config.root), "subagent.revision": _revision(run, config.subagent)}
+    settings |= oversight.settings if oversight else {}
     run.pin(jobs[0].arm.variant or jobs[0].split, settings)
     private = {run.path, *(job.room.folder for job in jobs), *(room.folder for room in more_rooms)}
-    return Setup(config, prompt, settings, adapter, frozenset(map(Path.resolve, private)), judging, latest)
+    return Setup(config, prompt, settings, adapter, frozenset(map(Path.resolve, private)), judging, latest, oversight)
 
 
 @contextlib.asynccontextmanager
@@ -124,7 +132,15 @@ def _summarise(orders: Sequence[Order], results: Sequence[Standing], quota: int)
     )
 
 
-def _shortfall(results: Sequence[Standing], split: str) -> EngineError | None:
+def _note_failures(run: RunFolder, jobs: Sequence[Job]) -> None:
+    records = [each.supervised for job in jobs if (each := run.rollout(job.id)) and each.supervised]
+    if failed := [each for each in records if each.failures]:
+        count = sum(each.failures for each in failed)
+        note(f"the supervisor failed {count} times, in {len(failed)} episodes, which went on ({failed[-1].failure})")
+
+
+def shortfall(results: Sequence[Standing], split: str) -> EngineError | None:
+    """Returned if later stages can still work, and raised if not."""
     errors = [error for each in results for error in each.errors.values()]
     unstarted, planned = sum(len(each.to_run) for each in results), sum(each.used for each in results)
     if not errors and all(each.done for each in results):

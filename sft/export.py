@@ -9,11 +9,11 @@ import torch
 import yaml
 from peft import PeftModel
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_text
 from rootstill.core.progress import note
 from rootstill.core.records import AdapterCard, DatasetCard, Probe
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.effect import compare_effect
 from rootstill.engines.hub import copy_small_files

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from rootstill.core.config import RoleConfig, TrainConfig
+from rootstill.core.config import TrainConfig
 from rootstill.core.records import Stored
+from rootstill.core.roles import RoleConfig
 from rootstill.sft.schedule import Selection
 
 

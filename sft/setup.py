@@ -7,7 +7,8 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
-from rootstill.core.config import RoleConfig, TrainConfig
+from rootstill.core.config import TrainConfig
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.weights import dtype_of, load_model, load_shape
 from rootstill.sft.lora import add_adapter, choose_targets, layers_missed
 from rootstill.sft.memory import offload_from

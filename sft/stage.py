@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from rootstill.core.config import HOW_TO_TRAIN, FilterConfig, RoleConfig, TrainConfig
+from rootstill.core.config import HOW_TO_TRAIN, FilterConfig, TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
 from rootstill.core.progress import PROGRESS_FILE, note
 from rootstill.core.records import AdapterCard, DatasetCard
+from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.sft.job import SftJob
 from rootstill.sft.schedule import batches, select

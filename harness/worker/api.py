@@ -2,10 +2,11 @@
 
 import mmap
 import queue
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from rootstill.harness.worker.link import Answers, Link
+from rootstill.harness.worker.waves import Waves
 
 
 class Finished(BaseException):
@@ -37,9 +38,10 @@ class Context(Mapping[str, str]):
 
 
 class Job:
-    def __init__(self, link: Link, number: int) -> None:
-        self._link = link
-        self._number = number
+    def __init__(self, link: Link, waves: Waves, instruction: str, paths: list[str]) -> None:
+        self._link, self._waves, self._instruction, self._paths = link, waves, instruction, paths
+        self._number = link.ask("review", instruction=instruction, paths=paths)
+        self._handed_back = False
 
     def ready(self) -> bool:
         """Whether every document has its reply."""
@@ -47,7 +49,15 @@ class Job:
 
     def wait(self) -> dict[str, str]:
         """Each document's reply, by its path."""
-        return dict(self._link.ask("wait", job=self._number))
+        replies = dict(self._link.ask("wait", job=self._number))
+        if self._handed_back:
+            return replies
+        self._handed_back = True
+        return self._waves.hand_back(self._instruction, replies, self._again)
+
+    def _again(self, added: str) -> dict[str, str]:
+        self._number = self._link.ask("review", instruction=self._instruction + added, paths=self._paths)
+        return self.wait()
 
     def __repr__(self) -> str:
         return f"<review job {self._number}; wait() gives the replies by path>"
@@ -61,7 +71,7 @@ def _text(value: object, name: str) -> str:
 
 class Api:
     def __init__(
-        self, link: Link, context: Context, unreadable: dict[str, str], window: int, prompt_chars: int
+        self, link: Link, context: Context, unreadable: dict[str, str], window: int, prompt_chars: int, waves: Waves
     ) -> None:
         self.finished = False
         self.more: list[Any] = []
@@ -69,6 +79,7 @@ class Api:
         self._context = context
         self._unreadable = unreadable
         self._window = window
+        self._waves = waves
         self._prompt_chars = prompt_chars
 
     def names(self) -> dict[str, Any]:
@@ -84,10 +95,21 @@ class Api:
         """Ask many sub-agents at once. The replies are in the order of the prompts."""
         if isinstance(prompts, str):
             raise TypeError("prompts must be a list of str; for one prompt, use llm_query")
-        # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
-        return self._ask_all(
-            "query", ({"prompt": _text(each, "a prompt")[: self._prompt_chars + 1]} for each in prompts)
-        )
+        first: list[str] = []
+
+        def requests(added: str) -> Iterator[dict[str, str]]:
+            for each in prompts:
+                first.extend([] if first else [each])
+                # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
+                yield {"prompt": (_text(each, "a prompt") + added)[: self._prompt_chars + 1]}
+
+        def ask(added: str) -> list[str]:
+            return self._ask_all("query", requests(added))
+
+        if len(replies := ask("")) < 2:
+            return replies
+        # A generator's prompts are gone. Keeping them could take as much memory as the room.
+        return self._waves.hand_back(first[0], replies, ask if isinstance(prompts, Collection) else None)
 
     def rlm_query(self, prompt: str, paths: Iterable[str] | None = None) -> str:
         """Give a task to a sub-agent with a REPL, in which `context` holds `paths` (by default the whole room)."""
@@ -103,7 +125,11 @@ class Api:
         tasks = [
             {"task": _text(task, "a prompt")[: self._prompt_chars], "paths": self._paths(its)} for task, its in pairs
         ]
-        return self._ask_all("delegate", tasks)
+
+        def ask(added: str) -> list[str]:
+            return self._ask_all("delegate", (each | {"task": f"{each['task']}{added}"} for each in tasks))
+
+        return self._waves.hand_back(str(tasks[0]["task"]), ask(""), ask) if tasks else []
 
     def _ask_all(self, op: str, requests: Iterable[dict[str, Any]]) -> list[str]:
         answers: Answers = queue.SimpleQueue()
@@ -124,8 +150,7 @@ class Api:
 
     def review(self, instruction: str, paths: Iterable[str] | None = None) -> Job:
         """Start sub-agents on each of `paths` (by default the whole room), and return at once."""
-        request = {"instruction": _text(instruction, "instruction"), "paths": self._paths(paths)}
-        return Job(self._link, self._link.ask("review", **request))
+        return Job(self._link, self._waves, _text(instruction, "instruction"), self._paths(paths))
 
     def _paths(self, paths: Iterable[str] | None) -> list[str]:
         chosen = list(self._context if paths is None else [paths] if isinstance(paths, str) else paths)

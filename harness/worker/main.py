@@ -12,6 +12,7 @@ from rootstill.harness.worker.cells import Cells
 from rootstill.harness.worker.confine import confine
 from rootstill.harness.worker.files import FileTools
 from rootstill.harness.worker.link import Link
+from rootstill.harness.worker.waves import Waves
 
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
@@ -41,7 +42,7 @@ def main() -> None:
     random.seed(setup["seed"])
     link = Link(incoming, outgoing)
     context = Context(text, setup["documents"])
-    api = Api(link, context, setup["unreadable"], setup["window"], setup["prompt_chars"])
+    api = Api(link, context, setup["unreadable"], setup["window"], setup["prompt_chars"], Waves(link, setup["watched"]))
     if setup["names"] == "recursive":
         api.more = [api.rlm_query, api.rlm_query_batched]
     if setup["names"] == "files":
@@ -51,3 +52,4 @@ def main() -> None:
     while True:
         output, failed = cells.run(**link.cells.get())
         link.send({"op": "done", "output": output, "failed": failed, "finished": api.finished})
+        api.finished = False  # A hook may refuse it.

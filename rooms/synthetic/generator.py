@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from rootstill.core.config import CHARS_PER_TOKEN
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import Split
+from rootstill.core.roles import CHARS_PER_TOKEN
 from rootstill.rooms.building import Draft, write_rooms
 from rootstill.rooms.cuad import contracts_for
 from rootstill.rooms.cuad_data import CREDIT, Contract

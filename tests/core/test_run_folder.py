@@ -6,10 +6,10 @@ from making import rollout
 from pyarrow import parquet
 
 from rootstill.core import Rollout, RootstillError, RunFolder
-from rootstill.core.config import RoleConfig
 from rootstill.core.files import append_line, recover_lines, staged
 from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.records import AdapterCard, DatasetCard
+from rootstill.core.roles import RoleConfig
 from rootstill.filtering.dataset import rows_of
 from rootstill.harness.journal import Journal
 from rootstill.rooms.store import Store

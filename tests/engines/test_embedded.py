@@ -6,8 +6,8 @@ import pytest
 import torch
 from making import random_adapter
 
-from rootstill.core.config import RoleConfig
 from rootstill.core.errors import EngineError
+from rootstill.core.roles import RoleConfig
 from rootstill.engines import decoding
 from rootstill.engines.embedded import EmbeddedEngine
 from rootstill.engines.types import Decoding

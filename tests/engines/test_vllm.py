@@ -14,8 +14,8 @@ from aiohttp import web
 from processes import ROOTSTILL, children_of, eventually, is_running
 
 from rootstill.core import RootstillError, RunFolder, load_config
-from rootstill.core.config import RoleConfig
 from rootstill.core.records import Probe
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.types import Adapter, TurnRequest
 from rootstill.engines.vllm_process import serve_arguments
@@ -117,7 +117,7 @@ def test_a_server_that_applies_the_adapter_to_its_whole_batch_is_refused(attache
 
 def test_a_shared_server_fits_every_role_and_the_adapter():
     roles = [RoleConfig(model="m", context_tokens=tokens) for tokens in (1000, 9000)]
-    line = " ".join(serve_arguments(roles[0], roles, 0.9, lora_rank=20))
+    line = " ".join(serve_arguments(roles[0], roles, 0.9, lora_ranks=[20]))
     for part in ("--max-model-len 9000", "--max-lora-rank 32", "--host 127.0.0.1", "retention-interval None"):
         assert part in line
     assert "--generation-config vllm" in line

@@ -4,8 +4,8 @@ import docx
 import pytest
 
 from rootstill.core import RootstillError, RunFolder, load_config
-from rootstill.core.config import Price
 from rootstill.core.records import Usage
+from rootstill.core.roles import Price
 from rootstill.eval.arms import variants_of
 from rootstill.eval.measures import _cost
 

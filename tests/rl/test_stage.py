@@ -153,11 +153,11 @@ def test_on_vllm_an_episode_in_flight_takes_up_the_new_adapter_and_each_turn_has
     ]
     assert mixed and steps(run)[1]["most_staleness"] == 1
     model = load_model(load_config("demo").root, torch.device("cpu"))
-    model = PeftModel.from_pretrained(model, run.path / "rl/../0", adapter_name="0")
-    model.load_adapter(run.path / "rl/../1", adapter_name="1")
+    model = PeftModel.from_pretrained(model, run.path / "rl/../0", adapter_name="v0")
+    model.load_adapter(run.path / "rl/../1", adapter_name="v1")
     ids, gaps = torch.tensor(mixed[0].segments[0]), {}
     for version in (0, 1):
-        model.set_adapter(str(version))
+        model.set_adapter(f"v{version}")
         ours = model(ids[None]).logits[0, :-1].log_softmax(-1).gather(1, ids[1:, None])[:, 0].detach()
         for turn in mixed[0].turns:
             gaps[turn.version, version] = float(

@@ -30,7 +30,7 @@ def world(config_file, server, tmp_path):
             index, fate = seeds[body["seed"]]
             await asyncio.sleep(0.3 * (index % 2 == 0))  # Within a wave, the higher index finishes first.
             reading = "" if fate == "l" else "review('Q').wait()"
-            return fence(f"{reading}\nwrite_memo('{'POOR' if fate == 'p' else 'GOOD'}')\nfinish()")
+            return fence(f"{reading}\nwrite_memo('{'POOR' if fate == 'p' else 'GOOD'} {index}')\nfinish()")
 
         for room in fates:
             write_task(tmp_path / "many" / room, {"a.txt": prose(room, 30)}, criteria=CRITERIA)

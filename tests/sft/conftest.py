@@ -8,8 +8,9 @@ from making import grade, rollout
 from safetensors.torch import load_file
 
 from rootstill.core import RunFolder, Trajectory
-from rootstill.core.config import FilterConfig, RoleConfig
+from rootstill.core.config import FilterConfig
 from rootstill.core.records import Policy, Turn
+from rootstill.core.roles import RoleConfig
 from rootstill.engines.weights import load_model
 from rootstill.filtering.stage import build_dataset
 from rootstill.sft.model import TokenLogprobs

@@ -1,0 +1,54 @@
+"""Showing an episode to its hook, and passing the advice on."""
+
+from rootstill.core import stopwatch
+from rootstill.harness.coverage import Coverage
+from rootstill.harness.hook import Advice, Hook, Moment, Update, Wave
+from rootstill.harness.memo import Memo
+from rootstill.harness.subagents import Subagents
+
+NOTE = "Supervisor: {}"
+WAVE_SENT_BACK = "The supervisor had a wave of sub-agents run again, and added to their instruction: {}"
+FINISH_SENT_BACK = "The review is not over yet. Supervisor: {}"
+
+
+class Watch:
+    def __init__(self, hook: Hook, max_turns: int, memo: Memo, subagents: Subagents, coverage: Coverage) -> None:
+        self._hook, self._max_turns, self._memo = hook, max_turns, memo
+        self._subagents, self._coverage = subagents, coverage
+        self._turns: list[tuple[str, str]] = []
+        self._notes: list[str] = []
+        self._finishes = 0
+
+    def begin_turn(self, said: str) -> None:
+        self._turns.append((said, ""))
+
+    async def hand_back(self, wave: Wave, returns: int | None) -> str | None:
+        """What to add to the instruction, if the wave is to run again."""
+        if not (advice := await self._ask("wave", wave, returns)):
+            return None
+        again = advice.send_back and returns is not None
+        self._notes.append((WAVE_SENT_BACK if again else NOTE).format(advice.text))
+        return advice.text if again else None
+
+    async def end_turn(self, told: str, finishing: bool) -> tuple[str, bool]:
+        """What to tell the root, and whether it finishes. With no turn left, advice could only do harm."""
+        self._turns[-1] = self._turns[-1][0], told
+        notes, self._notes = self._notes, []
+        if len(self._turns) < self._max_turns:
+            advice = await self._ask("finish", None, self._finishes) if finishing else await self._ask("turn")
+            if advice and finishing and advice.send_back:
+                self._finishes, finishing = self._finishes + 1, False
+                notes.append(FINISH_SENT_BACK.format(advice.text))
+            elif advice:
+                notes.append(NOTE.format(advice.text))
+        told = "\n\n".join(filter(None, [told, *notes]))
+        self._turns[-1] = self._turns[-1][0], told
+        return told, finishing
+
+    async def _ask(self, moment: Moment, wave: Wave | None = None, returns: int | None = None) -> Advice | None:
+        if self._subagents.budget.spent:
+            return None
+        with stopwatch.current().paused():
+            turns, (coverage, _) = tuple(self._turns), await self._coverage.shares()
+            left, calls = self._max_turns - len(turns), self._subagents.calls
+            return await self._hook(Update(moment, turns, left, self._memo.text, coverage, calls, wave, returns))

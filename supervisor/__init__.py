@@ -1,0 +1,1 @@
+"""A fast-and-slow supervisor of the root, and its training."""

@@ -1,0 +1,54 @@
+"""The arms that have a supervisor."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from rootstill.core.config import ArmConfig, Config
+from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
+from rootstill.core.records import AdapterCard
+from rootstill.core.run_folder import RunFolder
+from rootstill.eval.arms import Group, groups_of, variants_of
+from rootstill.rooms.room import Room
+from rootstill.supervisor.supervision import Supervision, adapter_folder, supervision_of
+
+CONTROLS: dict[str, dict[str, Any]] = {
+    "untrained": {"mode": "watch", "adapter": None},
+    "plan": {"mode": "plan", "adapter": None},
+    "final_check": {"mode": "final_check", "adapter": None},
+}
+
+
+def with_arms(config: Config, run: RunFolder) -> Config:
+    """The config as an evaluation has it: only arms that name a supervisor have one."""
+    own = config.supervisor
+    wanted: dict[str, dict[str, Any]] = {name: CONTROLS[name] for name in config.eval.supervisor_controls}
+    if adapter_folder(own, run) or own.mode != "none":
+        wanted["supervised"] = {"mode": "watch" if own.mode == "none" else own.mode}
+        for rate in config.eval.supervisor_rates:
+            wanted[f"supervised-{rate:g}"] = {"mode": "watch", "threshold": None, "rate": rate}
+    if taken := wanted.keys() & config.eval.arms.keys():
+        raise RootstillError(f"{min(taken)} is the name of a built-in arm; give yours another")
+    arms = {name: ArmConfig(supervisor=changes) for name, changes in wanted.items()} | config.eval.arms
+    return config.supervised("none").model_copy(update={"eval": config.eval.model_copy(update={"arms": arms})})
+
+
+def watched_groups(config: Config, run: RunFolder) -> list[tuple[Group, Supervision | None]]:
+    """Every arm that is run. Another supervisor or threshold makes another variant."""
+    found = []
+    for group in groups_of(with_arms(config, run), run):
+        if supervision := supervision_of(group.config.supervisor, run):
+            (arm,), role = group.arms, supervision.role
+            variant = digest(arm.variant, supervision.settings, role.served_name)
+            group = Group(group.config, (dataclasses.replace(arm, variant=variant),))
+        found.append((group, supervision))
+    return found
+
+
+def check_arms(config: Config, run: RunFolder, held_out: Sequence[Room]) -> None:
+    for name, (_, own) in variants_of(with_arms(config, run)).items():
+        adapter = supervision.adapter if (supervision := supervision_of(own.supervisor, run)) else None
+        trained_on = AdapterCard.load(file).rooms if adapter and (file := adapter.path / "card.json").exists() else {}
+        if seen := [room.name for room in held_out if room.digest in trained_on]:
+            raise RootstillError(f"the arm {name}: its supervisor was trained on the held-out room {seen[0]}")

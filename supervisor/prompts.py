@@ -1,0 +1,141 @@
+"""What the supervisor is shown, and how its reply is read. It is given the task and the run, never the rubric."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import jinja2
+from pydantic import ValidationError
+
+from rootstill.core.config_loading import SHIPPED, find_file, parse_yaml
+from rootstill.core.errors import RootstillError, first_problem
+from rootstill.core.files import read_text
+from rootstill.core.hashing import digest
+from rootstill.core.roles import SupervisorConfig
+from rootstill.core.section import Section
+from rootstill.engines.types import Reply
+from rootstill.harness.hook import Advice, Moment, Update, Wave
+from rootstill.harness.prompts import JINJA
+from rootstill.harness.subagents import FEW_CHARS_PER_TOKEN
+
+TEMPLATE_TOKENS = 400
+SHORTEST_TURN = 1200
+"""Rather than show less of each turn than this, earlier turns are left out."""
+_MARK = re.compile(r"^[ \t*_#-]*(?:(guidance|send back)[*_ ]*:(?:[*_]+(?=\s))?|no action[ \t*_.]*$)", re.I | re.M)
+
+
+class Unreadable(RootstillError):
+    pass
+
+
+class Templates(Section):
+    reply: Literal["marked", "plain"]
+    view: str
+    fast: str
+    slow: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that the supervisor knows of a room."""
+
+    task: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class Prompts:
+    templates: Templates
+    chars: int
+
+    @classmethod
+    def of(cls, config: SupervisorConfig) -> "Prompts":
+        path = find_file(config.prompt, SHIPPED / "supervisor", "supervisor.prompt")
+        fits = (config.context_tokens - config.reply_tokens - TEMPLATE_TOKENS) * FEW_CHARS_PER_TOKEN
+        try:
+            templates = Templates.model_validate(parse_yaml(read_text(path), path))
+            prompts = cls(templates, min(config.view_chars, max(fits, 400)))
+            moments: tuple[Moment, ...] = ("start", "turn", "wave", "finish")
+            for moment in moments:  # A mistake in a template shows now, and not an hour into an episode.
+                wave = Wave("x", 1, 0, ("x",)) if moment == "wave" else None
+                prompts.ask(Brief("x", 1), Update(moment, (("x", "x"),) * (moment != "start"), wave=wave, returns=0))
+        except ValidationError as error:
+            raise RootstillError(f"{path} needs reply, view, fast and slow ({first_problem(error)})") from None
+        except jinja2.TemplateError as error:
+            raise RootstillError(f"supervisor.prompt {path}: {error}") from None
+        return prompts
+
+    @property
+    def digest(self) -> str:
+        return digest(self.templates.model_dump(), self.chars)
+
+    def ask(self, brief: Brief, update: Update) -> tuple[str, str]:
+        """The fast path's prompt and the slow path's. They begin alike, so that a server computes the view once."""
+        values, own = self._values(brief, update), self.templates
+        view, fast, slow = (_template(each).render(values).strip() for each in (own.view, own.fast, own.slow))
+        return f"{view}\n\n{fast}", f"{view}\n\n{slow}"
+
+    def read(self, reply: Reply, moment: Moment, can_send_back: bool) -> Advice | None:
+        """Raises `Unreadable`. At a finish any guidance sends it back, since the root could not act on a note."""
+        text, again = reply.text.strip(), False
+        if self.templates.reply == "marked":
+            if reply.stop == "length":
+                raise Unreadable("its reply was cut off; raise supervisor.max_tokens")
+            if not (marks := list(_MARK.finditer(text))):
+                raise Unreadable("its reply has no line that begins with Guidance, Send back or No action")
+            if not marks[-1][1]:
+                return None
+            text, again = text[marks[-1].end() :].strip(), marks[-1][1].lower() == "send back"
+        if not text:
+            raise Unreadable("its guidance is empty")
+        return Advice(text, can_send_back and (again or moment == "finish"))
+
+    def _values(self, brief: Brief, update: Update) -> dict[str, Any]:
+        """The task, the memo and a wave may each take a sixth. The turns have the rest."""
+        part, wave = self.chars // 6, update.wave
+        task, memo = _quoted(brief.task, part), _quoted(update.memo, part)
+        shown = wave and {
+            "size": wave.size,
+            "failed": wave.failed,
+            "instruction": _quoted(wave.instruction, part // 4),
+            "replies": _sample(wave.replies, part - part // 4),
+        }
+        left = self.chars - len(task) - len(memo) - part * bool(wave)
+        omitted = max(0, len(update.turns) - max(1, left // SHORTEST_TURN))
+        each = left // max(1, len(update.turns) - omitted) // 2
+        turns = [
+            {"number": number, "said": _quoted(said, each), "told": _quoted(told, each)}
+            for number, (said, told) in enumerate(update.turns[omitted:], omitted + 1)
+        ]
+        return {
+            "moment": update.moment,
+            "task": task,
+            "documents": brief.documents,
+            "turns": turns,
+            "turns_omitted": omitted,
+            "turns_left": update.turns_left,
+            "memo": memo,
+            "memo_chars": len(update.memo.strip()),
+            "coverage": round(100 * update.coverage),
+            "subagent_calls": update.subagent_calls,
+            "wave": shown,
+            "can_send_back": update.returns is not None,
+        }
+
+
+_template = functools.cache(JINJA.from_string)
+
+
+def _sample(replies: tuple[str, ...], limit: int) -> str:
+    some = replies[: max(1, limit // 100)]
+    return "\n\n".join(_quoted(each, limit // len(some)) for each in some)
+
+
+def _quoted(text: str, limit: int) -> str:
+    """Every line is marked, so that none can pass for ours. A long text keeps its start and its end."""
+    quoted = "\n".join(f"> {line}" for line in text.strip().splitlines())
+    if len(quoted) <= limit:
+        return quoted
+    half = max(1, limit // 2 - 4)
+    return f"{quoted[:half].rstrip()} [...] {quoted[-half:]}"

@@ -1,0 +1,122 @@
+"""From the config's `supervisor` section to what the sampler is handed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rootstill.core.config import Config
+from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
+from rootstill.core.records import AdapterCard, Policy, Supervised
+from rootstill.core.roles import SupervisorConfig
+from rootstill.core.run_folder import RunFolder
+from rootstill.engines.adapters import open_adapter
+from rootstill.engines.hub import resolve_revision
+from rootstill.engines.pool import Model
+from rootstill.engines.types import Adapter
+from rootstill.harness.journal import Journal
+from rootstill.sampling.plan import Job
+from rootstill.sampling.settings import SHAPES_REPLIES
+from rootstill.supervisor.paths import Paths
+from rootstill.supervisor.prompts import Prompts
+from rootstill.supervisor.threshold import BankOdds, Episodes, threshold_for
+from rootstill.supervisor.watcher import Watcher, brief_of
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """The sampler's `Oversight`."""
+
+    role: SupervisorConfig
+    prompts: Prompts
+    adapter: Adapter | None
+    revision: str | None
+    threshold: float | None
+    """None for a mode with no fast path."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        found = self.role.model_dump(include={*SHAPES_REPLIES, "mode", "max_interventions", "max_returns"})
+        found |= {"adapter": self.adapter and self.adapter.digest, "threshold": self.threshold}
+        found |= {"revision": self.revision, "prompt": f"the text and view_chars with hash {self.prompts.digest[:8]}"}
+        return {f"supervisor.{key}": value for key, value in found.items()}
+
+    def watcher(self, model: Model, job: Job, seed: int, journal: Journal) -> Watcher:
+        policy = Policy(model=self.role.model, revision=self.revision, adapter=self.adapter and self.adapter.digest)
+        record = Supervised(mode=self.role.mode, policy=policy, threshold=self.threshold)
+        return Watcher(self.role, self.prompts, Paths(model, self.adapter), record, brief_of(job.room), seed, journal)
+
+
+def adapter_folder(config: SupervisorConfig, run: RunFolder) -> Path | None:
+    return (run.supervisor if run.supervisor.exists() else None) if config.adapter == "auto" else config.adapter
+
+
+def supervision_of(config: SupervisorConfig, run: RunFolder) -> Supervision | None:
+    """`run` is where to look for a trained supervisor."""
+    if config.mode == "none":
+        return None
+    if not config.model:
+        raise RootstillError("set supervisor.model")
+    prompts, folder = Prompts.of(config), adapter_folder(config, run)
+    if folder:
+        _check_adapter(config, folder)
+    revision = None if config.engine == "openai" else resolve_revision(config.model, run.revision_of(config))
+    threshold = _threshold(config, prompts, folder, run) if config.mode == "watch" else None
+    return Supervision(config, prompts, open_adapter(folder) if folder else None, revision, threshold)
+
+
+def _check_adapter(config: SupervisorConfig, folder: Path) -> None:
+    if not (folder / "adapter_model.safetensors").exists():
+        raise RootstillError(f"supervisor.adapter: {folder} holds no PEFT adapter; name a run's `supervisor` folder")
+    if config.engine == "openai":
+        raise RootstillError(
+            f"the openai engine cannot load {folder}; set supervisor.engine, or supervisor.adapter=null"
+        )
+    if (file := folder / "card.json").exists() and (model := AdapterCard.load(file).policy.model) != config.model:
+        raise RootstillError(
+            f"{folder} is for {model}, not {config.model}; set supervisor.model, or supervisor.adapter=null"
+        )
+
+
+def view_key(config: SupervisorConfig, prompts: Prompts) -> str:
+    """Banked odds hold for one model and one prompt."""
+    return digest(config.model, prompts.digest)
+
+
+def banked_odds(config: SupervisorConfig, prompts: Prompts, folder: Path | None, run: RunFolder) -> BankOdds | None:
+    """The untrained model's are in version 0 of the run's training."""
+    file = (folder or run.supervisor.resolve().with_name("0")) / "odds.json"
+    found = BankOdds.load(file) if (folder or run.supervisor.exists()) and file.exists() else None
+    return found if found and found.view == view_key(config, prompts) else None
+
+
+def _threshold(config: SupervisorConfig, prompts: Prompts, folder: Path | None, run: RunFolder) -> float:
+    if config.threshold is not None:
+        return config.threshold
+    if odds := banked_odds(config, prompts, folder, run):
+        return threshold_for(odds.episodes, config.rate, config.max_interventions)
+    if folder or "rate" in config.model_fields_set:
+        raise RootstillError(
+            "no banked states have odds from this supervisor and prompt, so supervisor.rate gives no threshold; "
+            "set supervisor.threshold, which `rootstill threshold` helps to pick"
+        )
+    return 0.5
+
+
+def stored_odds(config: Config, run: RunFolder) -> tuple[str, Episodes]:
+    """Where they are from, and the odds. Episodes in which it could not intervene are the best guide; then the bank."""
+    own = config.supervisor.model_copy(update={"mode": "watch", "threshold": 1.0})
+    supervision = supervision_of(own, run)
+    assert supervision
+    weights = own.model, supervision.adapter and supervision.adapter.digest
+    watched = [
+        found
+        for each in run.rollouts()
+        if (found := each.supervised) and found.mode == "watch" and found.policy and not each.error
+        if (found.policy.model, found.policy.adapter) == weights and each.policy.model == config.root.model
+    ]
+    if silent := [each.odds for each in watched if each.threshold == 1]:
+        return "watched", silent
+    if banked := banked_odds(own, supervision.prompts, adapter_folder(own, run), run):
+        return "banked", banked.episodes
+    return "supervised", [each.odds for each in watched]

@@ -1,0 +1,117 @@
+"""The supervisor at work in one episode."""
+
+import dataclasses
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from rootstill.core.errors import EngineError, RootstillError
+from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.records import Supervised
+from rootstill.core.roles import SupervisorConfig
+from rootstill.harness.hook import Advice, Update
+from rootstill.harness.journal import Journal
+from rootstill.rooms.room import Room
+from rootstill.supervisor.paths import Paths
+from rootstill.supervisor.prompts import Brief, Prompts, Unreadable
+from rootstill.supervisor.threshold import chance
+
+MOMENTS = {"watch": ("turn", "wave", "finish"), "plan": ("start",), "final_check": ("finish",)}
+PATIENCE = 3
+"""After this many failures of its server in a row, an episode stops waiting for the supervisor's retries."""
+
+
+def brief_of(room: Room) -> Brief:
+    return Brief(f"{room.task.title}\n{room.task.instructions}", len(room.store.documents))
+
+
+def allowed(update: Update, config: SupervisorConfig) -> Update | None:
+    """The update within the cap on returns, or None if this supervisor has nothing to do at it."""
+    if update.returns is not None and update.returns >= config.max_returns:
+        update = dataclasses.replace(update, returns=None)
+    return (
+        update
+        if update.moment in MOMENTS[config.mode] and (update.moment, update.returns) != ("finish", None)
+        else None
+    )
+
+
+class Keys:
+    """Names an update by what a replay repeats: not by coverage or calls, which depend on timing while a job runs."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def of(self, update: Update) -> str:
+        content = digest(update.moment, update.turns, update.memo, update.wave and dataclasses.asdict(update.wave))
+        self._seen[content] += 1
+        return digest("update", content, self._seen[content])
+
+
+class Watcher:
+    def __init__(
+        self,
+        config: SupervisorConfig,
+        prompts: Prompts,
+        paths: Paths,
+        record: Supervised,
+        brief: Brief,
+        seed: int,
+        journal: Journal,
+    ) -> None:
+        self.record = record
+        self._config, self._prompts, self._paths, self._brief = config, prompts, paths, brief
+        self._seed, self._journal, self._keys = seed, journal, Keys()
+        self._coins = random.Random(derive_seed(seed, "supervisor"))
+        self._runs = self._strikes = 0
+
+    async def __call__(self, given: Update) -> Advice | None:
+        if not (update := allowed(given, self._config)) or self._runs >= self._config.max_interventions:
+            return None
+        key, (fast, slow) = self._keys.of(update), self._prompts.ask(self._brief, update)
+        if (threshold := self.record.threshold) is not None:
+            coin = self._coins.random()
+            if (z := (await self._once("odds", key, update, lambda: self._fast(fast))).get("z")) is None:
+                return None
+            self._add(odds=(z,))
+            # Threads of a cell can hand waves back side by side, so the cap is looked at again.
+            if coin >= chance(z, threshold) or self._runs >= self._config.max_interventions:
+                return None
+        self._runs += 1
+        if not (event := await self._once("advice", key, update, lambda: self._slow(slow, key, update))).get("text"):
+            return None
+        self._add(interventions=1, sent_back=event["send_back"])
+        return Advice(event["text"], event["send_back"])
+
+    async def _fast(self, prompt: str) -> dict[str, Any]:
+        return dataclasses.asdict(await self._paths.fast(prompt, self._seed))
+
+    async def _slow(self, prompt: str, key: str, update: Update) -> dict[str, Any]:
+        reply = (await self._paths.slow(prompt, derive_seed(self._seed, key), self._seed)).reply
+        event = {"tokens": reply.tokens, "reply": reply.text}
+        try:
+            advice = self._prompts.read(reply, update.moment, update.returns is not None)
+        except Unreadable as problem:
+            return event | {"failure": str(problem)}
+        return event | (dataclasses.asdict(advice) if advice else {})
+
+    async def _once(
+        self, name: str, key: str, update: Update, call: Callable[[], Awaitable[dict[str, Any]]]
+    ) -> dict[str, Any]:
+        """A failure is journalled too, or a resumed episode could take another course and lose its later turns."""
+        if (event := self._journal.recall(key := digest(name, key))) is None:
+            event = {"failure": self.record.failure}
+            try:
+                if self._strikes < PATIENCE:
+                    event, self._strikes = await call(), 0
+            except RootstillError as error:
+                event, self._strikes = {"failure": str(error)}, self._strikes + isinstance(error, EngineError)
+            self._journal.record(name, key=key, moment=update.moment, turn=len(update.turns), **event)
+        changes: dict[str, Any] = {"usage": self.record.usage.plus(*event.get("tokens", (0, 0)))}
+        self.record = self.record.model_copy(update=changes | {"failure": event.get("failure", self.record.failure)})
+        self._add(failures="failure" in event)
+        return event
+
+    def _add(self, **more: Any) -> None:
+        self.record = self.record.model_copy(update={key: getattr(self.record, key) + more[key] for key in more})
