@@ -17,6 +17,7 @@ from rootstill.engines.replicas import Replicas
 from rootstill.engines.types import Adapter, Decoding, Sample
 
 _PROBE = (100, 200)
+CHECKED_TOKENS = 48
 
 
 class VllmEngine:
@@ -57,23 +58,18 @@ class VllmEngine:
         if not (file := adapter.path / "probe.json").exists():
             note(f"{adapter.path} has no probe.json, so its effect on {server.url} is not checked")
             return
-        probe = Probe.load(file)
+        whole = Probe.load(file)
+        count = min(len(whole.base), context_tokens - 1)
+        places = slice(0, count, -(-count // CHECKED_TOKENS))
+        probe = whole.model_copy(update={"base": whole.base[places], "tuned": whole.tuned[places]})
 
-        async def score(name: str, server: Server) -> list[float]:
-            await self._load(server, adapter)
-            ids = probe.ids[: context_tokens - 1]
-            data = await server.post(
-                "completions", {"model": name, "prompt": ids, "max_tokens": 1, "prompt_logprobs": 0}
-            )
-            try:
-                places = json.loads(data)["choices"][0]["prompt_logprobs"]
-                return [place[str(token)]["logprob"] for token, place in zip(ids[1:], places[1:], strict=True)]
-            except (ValueError, LookupError, TypeError):
-                raise EngineError(f"{server.url} gave no prompt_logprobs, so the adapter cannot be checked") from None
+        async def logprob(place: int, weights: Adapter | None) -> float:
+            """A request for each token: with LoRA on, `prompt_logprobs` beside other requests can kill the engine."""
+            asking = Decoding(1, 0.0, 1.0, 0, frozenset(), weights, urgent=True, asked=(whole.ids[place + 1],))
+            attempt = functools.partial(self._attempt, whole.ids[: place + 1], asking)
+            return (await self._replicas.call(attempt, server)).logprobs[0]
 
-        base, tuned = [
-            await self._replicas.call(functools.partial(score, name), server) for name in (self._name, adapter.name)
-        ]
+        base, tuned = [[await logprob(place, weights) for place in range(count)[places]] for weights in (None, adapter)]
         if not (effect := compare_effect(probe, base, tuned)).agrees:
             raise RootstillError(
                 f"on {server.url} the adapter {effect}, so the evaluation would measure another model; "

@@ -211,9 +211,10 @@ def test_an_adapter_is_loaded_again_on_a_server_that_restarted(attached, server)
 def test_a_server_that_loads_the_adapter_and_serves_the_base_is_refused(attached, server, tmp_path):
     Probe(ids=[1, 2, 3], base=[-1, -2], tuned=[-0.5, -1]).save(tmp_path / "probe.json")
     server.models[(adapter := Adapter(tmp_path, "abc", 8)).name] = None
-    scored = {"choices": [{"prompt_logprobs": [None, {"2": {"logprob": -1}}, {"3": {"logprob": -2}}]}]}
+    logprobs = {"token_logprobs": [-1], "top_logprobs": [{"token_id:2": -1, "token_id:3": -2}]}
+    scored = {"choices": [{"token_ids": [2], "logprobs": logprobs, "finish_reason": "length"}]}
     server.routes["completions"] = lambda body: (
-        web.json_response(scored) if "prompt_logprobs" in body else completion(-1.0)(body)
+        web.json_response(scored) if "logprob_token_ids" in body else completion(-1.0)(body)
     )
 
     async def open_pool(config):
