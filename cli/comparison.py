@@ -62,7 +62,7 @@ class Comparison:
         configs = {arm.name: config for arm, config in self._configs.items()}
         observed = [observe(run, each, room, grades.get(each.id), configs[each.arm]) for each, room in rollouts]
         report = build_report(list(configs), observed, family, [*caveats(self._config, run)]) | {"rl": steps_of(run)}
-        report |= {"thresholds": thresholds_of(report, observed), "supervisor": rounds_of(run)}
+        report |= {"thresholds": thresholds_of(report, observed, configs), "supervisor": rounds_of(run)}
         write_json(run.report, report)
         page = write_pages(run, report, observed)
         console = Console()

@@ -22,6 +22,7 @@ from rootstill.planning.projection import project
 from rootstill.rooms import Room
 from rootstill.sampling.plan import Arm, stored
 from rootstill.sampling.settings import rollout_settings
+from rootstill.supervisor.supervision import supervision_of
 
 STEPS = 3
 
@@ -32,7 +33,12 @@ def fly(config: Config) -> None:
     with RunFolder.locked(config.run_dir) as home:
         every = {split: rooms_of(config.rooms, home, split, quiet=True) for split in splits}
     chosen = {split: _typical(rooms) for split, rooms in every.items()}
-    version = digest(rollout_settings(config, prompt_of(config.harness)), [r.digest for r in chosen["train"]])
+    shaping = rollout_settings(config, prompt_of(config.harness))
+    if supervision := supervision_of(config.supervisor, home):  # The pilot's own folder has no trained one.
+        found = {"adapter": supervision.adapter and supervision.adapter.path, "threshold": supervision.threshold}
+        config = config.model_copy(update={"supervisor": config.supervisor.model_copy(update=found)})
+        shaping |= supervision.settings
+    version = digest(shaping, [r.digest for r in chosen["train"]])
     small = _reduced(config).model_copy(update={"rounds": 1, "run_dir": config.run_dir / "pilot" / version[:8]})
     note(f"pilot: {' and '.join(room.name for room in chosen['train'])}, in {small.run_dir}")
     with RunFolder.locked(small.run_dir) as run, reporting_to(run.activity):
@@ -49,7 +55,8 @@ def fly(config: Config) -> None:
         passed = list(decide(candidates, config.filter.without_caps()).values()).count(ACCEPTED)
         if not passed:
             note(f"pilot: nothing passes the filter ({advice(candidates, config.filter)}); going on with the best runs")
-            small = small.model_copy(update={"filter": FilterConfig(min_coverage=0, min_score=0, top_k=1)})
+            best = FilterConfig(min_coverage=0, min_score=0, top_k=1, supervised=True)
+            small = small.model_copy(update={"filter": best})
         go(small, "filter", "train", *splits[1:])
         projected = project(config, run, every, passed, grading_s, this_machine().gpus)
         write_json(config.run_dir / "pilot.json", projected)
@@ -69,7 +76,8 @@ def _reduced(config: Config) -> Config:
         "sampling": {"quota": None, "executor": "local"},
         "grading": {"scope": "all", "stop_early": False},
         "train": alone | {"steps": STEPS, "validation_share": 0.0, "trackers": ()},
-        "eval": {"per_room": 1, "unfiltered": False, "arms": {}, "grid": GridConfig()},
+        "eval": {"per_room": 1, "unfiltered": False, "arms": {}, "grid": GridConfig()}
+        | {"supervisor_controls": (), "supervisor_rates": ()},
         "filter": {"merge": ()},
     }
     return config.model_copy(update={key: getattr(config, key).model_copy(update=new) for key, new in changes.items()})

@@ -35,4 +35,4 @@ def threshold(
     else:
         most = "; no threshold gives more" * (found == 0)
         print_text(f"supervisor.threshold={found!r}")
-        print_text(f"{expected:.2f} interventions an episode, on {len(episodes)} {source} episodes{most}")
+        print_text(f"the slow path would run {expected:.2f} times in each of {len(episodes)} {source} episodes{most}")

@@ -430,5 +430,11 @@ class Config(Section):
     def roles(self) -> tuple[RoleConfig, ...]:
         return self.root, self.subagent, self.judge, self.eval_judge, self.supervisor
 
+    def ready_to_supervise(self) -> Self:
+        """For `serve` and `plan`: a supervisor with a model or arms of its own counts, though it has no mode."""
+        own = self.supervisor
+        named = own.model not in ("", self.root.model) or self.eval.supervisor_controls
+        return self.supervised("watch") if named and own.mode == "none" else self
+
     def supervised(self, mode: str) -> Self:
         return self.model_copy(update={"supervisor": self.supervisor.model_copy(update={"mode": mode})})

@@ -52,6 +52,8 @@ class Turn(Record):
     stop: Stop
     action: Literal["code", "reply", "empty", "cut_off", "malformed"]
     code_failed: bool = False
+    sent_back: bool = False
+    """It finished, and a supervisor refused that."""
     handover: bool = False
     """The root's note to itself, which ends a segment."""
     version: int | None = None
@@ -65,7 +67,7 @@ class Turn(Record):
 
     @property
     def trained(self) -> bool:
-        return self.action in ("code", "reply")
+        return self.action in ("code", "reply") and not self.sent_back
 
 
 class Trajectory(Stored):
@@ -120,6 +122,8 @@ class Supervised(Record):
     mode: str
     """As in the config, or `fork` for a continuation in the supervisor's training."""
     policy: Policy | None = None
+    view: str | None = None
+    """A hash of its model's name and its prompt."""
     threshold: float | None = None
     odds: tuple[float, ...] = ()
     """The fast path's z at each update."""

@@ -149,9 +149,9 @@ class SupervisorConfig(RoleConfig):
     threshold: Share | None = None
     """0 always intervenes, and 1 never. `null` is the one that gives `rate` on the banked states, or else 0.5."""
     rate: Annotated[float, Field(gt=0)] = 0.9
-    """The interventions wanted in an episode."""
+    """The runs of the slow path wanted in an episode. Each is an intervention, unless it chooses no action."""
     max_interventions: Count = 4
-    """How often the slow path may run in an episode."""
+    """How often it may speak in an episode."""
     max_returns: Annotated[int, Field(ge=0)] = 1
     """How often one wave, or the root's finish, may be sent back."""
     view_chars: Annotated[int, Field(ge=400)] = 24_000

@@ -39,6 +39,7 @@ def _name(role: RoleConfig) -> str:
 
 async def keep_warm(config: Config) -> None:
     """Runs until it is cancelled, or a server dies."""
+    config = config.ready_to_supervise()
     run, place = RunFolder(config.run_dir), _place(config.run_dir)
     own = [role for role in config.roles if role.needs_own_server]
     if not own:

@@ -2,21 +2,27 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from rootstill.core.config import Config
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.charts import Axis, Point, chart
 from rootstill.eval.measures import Observed
 
 
-def thresholds_of(report: dict[str, Any], observed: Sequence[Observed]) -> dict[str, list[dict[str, Any]]]:
+def thresholds_of(
+    report: dict[str, Any], observed: Sequence[Observed], configs: Mapping[str, Config]
+) -> dict[str, list[dict[str, Any]]]:
     """For each supervisor on each root, under the name of its first arm: its arms in order of threshold."""
     series: dict[object, dict[str, float]] = defaultdict(dict)
     for arm in report["arms"]:
         rollout = next((each.rollout for each in observed if each.rollout.arm == arm), None)
         if rollout and (own := rollout.supervised) and own.threshold is not None:
-            series[rollout.policy, own.policy][arm] = own.threshold
+            config = configs[arm]
+            series[rollout.policy, own.policy, own.view, config.root, config.subagent, config.harness][arm] = (
+                own.threshold
+            )
 
     def point(arm: str, threshold: float) -> dict[str, Any]:
         found = {name: report["arms"][arm][name]["value"] for name in ("score", "interventions")}

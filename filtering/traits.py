@@ -5,6 +5,7 @@ import functools
 import re
 import unicodedata
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -32,7 +33,11 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
     store = _store(run.store / rollout.store) if rollout.store else None
     calls = [each for each in events if each["event"] in ("call", "answer")]
     own_cells = {each["cell"] for each in events if each["event"] == "cell" and "child" not in each}
-    found = [figures for each in calls if each.get("stop") != "failed" and (figures := _figures(each["reply"]))]
+    found = [
+        figures
+        for each in _handed_over(events)
+        if each.get("stop") != "failed" and (figures := _figures(each["reply"]))
+    ]
     stated = _figures(memo)
     named, phantoms = _files(memo, [*store.documents, *store.unreadable]) if store else (0, 0)
     traits = Traits(
@@ -60,6 +65,21 @@ def events_of(run: RunFolder, rollout: Rollout) -> list[dict[str, Any]]:
             events, settings = {}, event["settings"]
         events[event.get("key", number)] = event
     return list(events.values())
+
+
+def _handed_over(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The sub-agents' replies, less those of a wave that a supervisor sent back: the root never had them."""
+    replies: dict[object, list[dict[str, Any]]] = defaultdict(list)
+    again = False
+    for event in events:
+        if event["event"] in ("advice", "cell") and "child" not in event:
+            again = event["event"] == "advice" and (
+                again or (event["moment"] == "wave" and event.get("send_back", False))
+            )
+        elif event["event"] in ("call", "answer"):
+            earlier = replies[tuple(event["span"]) if "span" in event else event["preview"].partition("\n\n")[0]]
+            earlier[len(earlier) - again :] = [event]
+    return [event for some in replies.values() for event in some]
 
 
 def _figures(text: str) -> set[object]:

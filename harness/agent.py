@@ -98,10 +98,11 @@ class Agent:
                 told = unread if unread.strip() else "[no output]"
             elif not finished:
                 told = f"{_NOTICES[action.kind]} {_HOW_TO_ACT[self._form]}"
+            refused = False
             if self._watch:
-                told, finished = await self._watch.end_turn(told, finished)
+                told, finished, refused = await self._watch.end_turn(told, finished)
             if told:
-                conversation.tell(told, failed)
+                conversation.tell(told, failed, refused)
             if finished or (budget.spent and action.kind == "code"):
                 return "finished"
         return "out_of_turns"
@@ -110,7 +111,7 @@ class Agent:
         """If an earlier attempt ran this cell, it runs again for its variables, and is checked against the journal."""
         journal, key = self._journal, digest("cell", self.conversation.key)
         before = journal.recall(key)
-        host.begin_cell(number, before["polls"] if before else {})
+        host.begin_cell(number, before["polls"] if before else journal.polls(number))
         cell = await repl.run(code, known_to_end=before is not None and not before["timed_out"])
         host.raise_failure()
         effects = digest(host.effects(), cell.failed, cell.finished, cell.timed_out)

@@ -14,11 +14,18 @@ class Budget:
         self._calls_left = self._calls_unpromised = config.max_subagent_calls
         self._tokens_left = self._tokens_unpromised = config.max_subagent_tokens or math.inf
         self._seconds = config.max_seconds or math.inf
+        self._whole = self._calls_left, self._tokens_left
         self._reserved = 0
         self._settled = asyncio.Event()
 
     def out_of_time(self) -> bool:
         return stopwatch.current().seconds > self._seconds
+
+    def half_left(self) -> bool:
+        """Whether all that was done so far could be done again."""
+        calls, tokens = self._whole
+        in_time = 2 * stopwatch.current().seconds <= self._seconds
+        return in_time and 2 * self._calls_left >= calls and 2 * (self._tokens_left - self._reserved) >= tokens
 
     def promise(self, calls: int, tokens: int) -> bool:
         """Whether these calls, with all that were promised before, are sure to fit."""

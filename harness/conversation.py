@@ -85,9 +85,9 @@ class Conversation(abc.ABC):
     def last_said(self) -> str:
         return message_text(self._messages[self._seen - 1])
 
-    def tell(self, text: str, code_failed: bool = False) -> None:
+    def tell(self, text: str, code_failed: bool = False, sent_back: bool = False) -> None:
         """Answer the root's last turn."""
-        self.turns[-1] = self.turns[-1].model_copy(update={"code_failed": code_failed})
+        self.turns[-1] = self.turns[-1].model_copy(update={"code_failed": code_failed, "sent_back": sent_back})
         self._answer(text)
 
     def trajectory(self) -> Trajectory:

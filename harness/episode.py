@@ -14,7 +14,7 @@ from rootstill.harness.agent import Agent, Shared
 from rootstill.harness.children import Children
 from rootstill.harness.conversation import Root
 from rootstill.harness.coverage import Coverage
-from rootstill.harness.hook import Hook, Update
+from rootstill.harness.hook import Halt, Hook, Update
 from rootstill.harness.journal import Journal
 from rootstill.harness.process import WorkerFailed
 from rootstill.harness.prompts import Prompt, followed_by, opening_messages
@@ -69,6 +69,8 @@ async def run_episode(
         status = await agent.play(delegate)
     except (EngineError, WorkerFailed) as failure:
         status, error = "error", str(failure)
+    except Halt:
+        status = "out_of_turns"
     except PromptTooLong as problem:
         raise RootstillError(
             f"the root's first prompt for {room.name} does not fit ({problem}); raise root.context_tokens"

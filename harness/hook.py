@@ -40,4 +40,8 @@ class Advice:
     """Refuse the finish, or run the wave again with `text` after its instruction."""
 
 
+class Halt(Exception):
+    """A hook raises it to give the root no more turns."""
+
+
 Hook = Callable[[Update], Awaitable[Advice | None]]

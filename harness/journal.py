@@ -51,6 +51,10 @@ class Journal:
         """What a fork adds to the seeds of the root's turns, from where it leaves its parent."""
         return [self._fork["branch"]] if self._fork and not self._whose and turn >= self._fork["turns"] else []
 
+    def polls(self, cell: int) -> dict[str, Any]:
+        """If this is a fork from within `cell`: what `ready()` told the parent there."""
+        return self._fork["polls"] if self._fork and not self._whose and cell == self._fork["turns"] - 1 else {}
+
     def record(self, event: str, **fields: Any) -> None:
         times = {"at": round(time.time(), 2), "used_s": round(stopwatch.current().seconds, 2)}
         append_line(self._path, {"event": event, **fields, **self._whose, **times})
@@ -91,7 +95,9 @@ def fork_journal(parent: Path, path: Path, key: str, turns: int, branch: int) ->
     begun = [each for each in events[end:] if each["event"] == "call" and each["cell"] < turns]
     kept = [each for each in events[:end] if each["event"] != events[end]["event"]]
     lines = [*kept, *(_timed_as(events[end], each) for each in begun)]
-    lines.append(_timed_as(events[end], {"event": "fork", "turns": turns, "branch": branch}))
+    cells = (each for each in events[end:] if each["event"] == "cell" and "child" not in each)
+    polls: dict[str, Any] = next((each["polls"] for each in cells if each["cell"] == turns - 1), {})
+    lines.append(_timed_as(events[end], {"event": "fork", "turns": turns, "branch": branch, "polls": polls}))
     write_text(path, "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in lines))
 
 

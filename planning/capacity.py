@@ -56,6 +56,8 @@ def serving(config: Config, machine: Machine) -> Iterator[Finding]:
         "eval": sampling,
         "eval judge": [config.eval.judge],
     }
+    if (supervisor := config.ready_to_supervise().supervisor).needs_model:
+        stages["supervisor"] = [*sampling, supervisor, config.judge]
     if (needed := vllm.replicas * vllm.tensor_parallel) > max(machine.gpus, 1) and any(
         role.needs_own_server for role in config.roles
     ):

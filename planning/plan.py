@@ -20,9 +20,9 @@ from rootstill.rooms.room import Room
 
 def findings(config: Config, machine: Machine, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Finding]:
     yield Finding("machine", "ok", str(machine))
-    names = ("root", "subagent", "judge", "eval.judge")
-    named = zip(names, (config.root, config.subagent, config.judge, config.eval.judge), strict=True)
-    roles = {name: role for name, role in named if role and role.needs_model}
+    named = {"root": config.root, "subagent": config.subagent, "judge": config.judge, "eval.judge": config.eval.judge}
+    named["supervisor"] = config.ready_to_supervise().supervisor
+    roles = {name: role for name, role in named.items() if role and role.needs_model}
     models = [each for item in roles.items() for each in guarded(item[0], functools.partial(_model, config, *item))]
     yield from models
     if not machine.assumed:

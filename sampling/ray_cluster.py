@@ -117,7 +117,7 @@ async def ray_machines(setup: Setup, advance: Callable[[], None]) -> AsyncIterat
         write_text(*token)
         keys = {role.api_key_env: os.environ.get(role.api_key_env, "") for role in config.roles if role.api_key_env}
         arguments = (dataclasses.replace(setup, config=config), Path.cwd(), keys, token)
-        roles = [config.root, config.subagent, *([config.judge] if setup.judging else [])]
+        roles = [config.root, config.subagent, config.supervisor, *([config.judge] if setup.judging else [])]
         loads_models = any(role.needs_model and not role.url for role in roles)
         nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         if loads_models:

@@ -33,6 +33,7 @@ class Plan(Stored):
 
     rooms: dict[str, PlannedRoom]
     arms: list[tuple[str, str | None]]
+    variant: str | None = None
     quota: int | None
     filter: dict[str, Any]
 
@@ -52,6 +53,7 @@ def record_plan(config: Config, run: RunFolder, jobs: Sequence[Job]) -> None:
             for name, room in {job.room.name: job.room for job in jobs}.items()
         },
         arms=[(arm.name, arm.adapter and arm.adapter.digest) for arm in dict.fromkeys(job.arm for job in jobs)],
+        variant=jobs[0].arm.variant,
         quota=config.sampling.quota if split == "train" else None,
         filter=config.filter.model_dump(mode="json"),
     ).save(_plan_file(run, split))
@@ -95,7 +97,8 @@ def status_of(run: RunFolder) -> dict[str, Any]:
 
 def _is_planned(rollout: Rollout, plan: Plan) -> bool:
     room = plan.rooms.get(rollout.room)
-    return bool(room and room.digest == rollout.room_digest and (rollout.arm, rollout.policy.adapter) in plan.arms)
+    same_arm = (rollout.arm, rollout.policy.adapter) in plan.arms and rollout.variant == plan.variant
+    return bool(room and room.digest == rollout.room_digest and same_arm)
 
 
 def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from rootstill.core.records import Supervised
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool, Model
 from rootstill.engines.types import Adapter
-from rootstill.harness.hook import Advice, Update
+from rootstill.harness.hook import Advice, Halt, Update
 from rootstill.harness.journal import Journal, fork_journal
 from rootstill.sampling.dispatch import Dispatcher
 from rootstill.sampling.orders import Order, orders_of, standing
@@ -29,12 +29,14 @@ from rootstill.supervisor.watcher import Keys, brief_of
 class Intervener:
     """A fork's hook: it gives its advice at one state, and is silent everywhere else."""
 
-    def __init__(self, key: str, advice: Advice | None) -> None:
-        self._key, self._advice, self._keys = key, advice, Keys()
+    def __init__(self, state: State, advice: Advice | None) -> None:
+        self._state, self._advice, self._keys = state, advice, Keys()
         self.record = Supervised(mode="fork", failures=1, failure="its replay never came to the banked state")
 
     async def __call__(self, update: Update) -> Advice | None:
-        if self._keys.of(update) != self._key:
+        if self._keys.of(update) != self._state.key:
+            if self.record.failures and update.moment != "wave" and len(update.turns) >= self._state.turns:
+                raise Halt  # It will be left out, so it need not be paid for.
             return None
         advice = self._advice
         self.record = Supervised(mode="fork", interventions=bool(advice), sent_back=bool(advice and advice.send_back))
@@ -52,7 +54,7 @@ class Episodes:
         self.settings: dict[str, Any] = {}  # A fork reuses its parent's replies only under the same settings.
         self._config, self._prompts, self._bank, self._home = config, prompts, {job.id: job for job in bank}, home
         self._run, self._running = RunFolder(config.run_dir), contextlib.AsyncExitStack()
-        self._forks: dict[str, tuple[str, Advice | None]] = {}
+        self._forks: dict[str, tuple[State, Advice | None]] = {}
         self._sampler: Sampler | None = None
         self._advance: Callable[[], None] = lambda: None
 
@@ -71,7 +73,7 @@ class Episodes:
         job = dataclasses.replace(
             parent, arm=dataclasses.replace(parent.arm, name="fork", variant=variant), parent=parent.id
         )
-        self._forks[job.id] = state.key, advice
+        self._forks[job.id] = state, advice
         source, own = (self._run.rollout_dir(each.id) / "journal.jsonl" for each in (parent, job))
         if not own.exists():
             fork_journal(source, own, state.key, state.turns, branch)

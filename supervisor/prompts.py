@@ -22,7 +22,8 @@ from rootstill.harness.subagents import FEW_CHARS_PER_TOKEN
 TEMPLATE_TOKENS = 400
 SHORTEST_TURN = 1200
 """Rather than show less of each turn than this, earlier turns are left out."""
-_MARK = re.compile(r"^[ \t*_#-]*(?:(guidance|send back)[*_ ]*:(?:[*_]+(?=\s))?|no action[ \t*_.]*$)", re.I | re.M)
+_NO_ACTION = r"(?!>)(?:.*[.:!][*_]* )?[ \t*_#-]*no action(?: is)?(?: needed| required| necessary)?[ \t*_.]*$"
+_MARK = re.compile(rf"^(?:{_NO_ACTION}|[ \t*_#-]*(guidance|send back)[*_ ]*:(?:[*_]+(?=\s))?)", re.I | re.M)
 
 
 class Unreadable(RootstillError):
@@ -84,9 +85,9 @@ class Prompts:
                 raise Unreadable("its reply was cut off; raise supervisor.max_tokens")
             if not (marks := list(_MARK.finditer(text))):
                 raise Unreadable("its reply has no line that begins with Guidance, Send back or No action")
-            if not marks[-1][1]:
+            text, again = text[marks[-1].end() :].strip(), str(marks[-1][1]).lower() == "send back"
+            if not marks[-1][1] or text.lower().strip("*_.") in ("none", "nothing", "n/a"):
                 return None
-            text, again = text[marks[-1].end() :].strip(), marks[-1][1].lower() == "send back"
         if not text:
             raise Unreadable("its guidance is empty")
         return Advice(text, can_send_back and (again or moment == "finish"))

@@ -43,7 +43,9 @@ class Supervision:
 
     def watcher(self, model: Model, job: Job, seed: int, journal: Journal) -> Watcher:
         policy = Policy(model=self.role.model, revision=self.revision, adapter=self.adapter and self.adapter.digest)
-        record = Supervised(mode=self.role.mode, policy=policy, threshold=self.threshold)
+        record = Supervised(
+            mode=self.role.mode, policy=policy, view=view_key(self.role, self.prompts), threshold=self.threshold
+        )
         return Watcher(self.role, self.prompts, Paths(model, self.adapter), record, brief_of(job.room), seed, journal)
 
 
@@ -108,12 +110,12 @@ def stored_odds(config: Config, run: RunFolder) -> tuple[str, Episodes]:
     own = config.supervisor.model_copy(update={"mode": "watch", "threshold": 1.0})
     supervision = supervision_of(own, run)
     assert supervision
-    weights = own.model, supervision.adapter and supervision.adapter.digest
+    wanted = view_key(own, supervision.prompts), supervision.adapter and supervision.adapter.digest
     watched = [
         found
         for each in run.rollouts()
         if (found := each.supervised) and found.mode == "watch" and found.policy and not each.error
-        if (found.policy.model, found.policy.adapter) == weights and each.policy.model == config.root.model
+        if (found.view, found.policy.adapter) == wanted and each.policy.model == config.root.model
     ]
     if silent := [each.odds for each in watched if each.threshold == 1]:
         return "watched", silent

@@ -34,7 +34,7 @@ def chance(z: float, threshold: float) -> float:
 
 
 def rate_at(episodes: Episodes, threshold: float, cap: int) -> float:
-    """The expected runs of the slow path in an episode, if they changed nothing that follows."""
+    """The expected interventions in an episode, if the slow path always spoke and changed nothing that follows."""
     total = 0.0
     for odds in episodes:
         below = [1.0] + [0.0] * (min(cap, len(odds)) - 1)  # The chance of each count so far, under the cap.

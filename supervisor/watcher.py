@@ -64,10 +64,14 @@ class Watcher:
         self._config, self._prompts, self._paths, self._brief = config, prompts, paths, brief
         self._seed, self._journal, self._keys = seed, journal, Keys()
         self._coins = random.Random(derive_seed(seed, "supervisor"))
-        self._runs = self._strikes = 0
+        self._strikes = 0
+
+    @property
+    def _capped(self) -> bool:
+        return self.record.interventions >= self._config.max_interventions
 
     async def __call__(self, given: Update) -> Advice | None:
-        if not (update := allowed(given, self._config)) or self._runs >= self._config.max_interventions:
+        if not (update := allowed(given, self._config)) or self._capped:
             return None
         key, (fast, slow) = self._keys.of(update), self._prompts.ask(self._brief, update)
         if (threshold := self.record.threshold) is not None:
@@ -75,11 +79,11 @@ class Watcher:
             if (z := (await self._once("odds", key, update, lambda: self._fast(fast))).get("z")) is None:
                 return None
             self._add(odds=(z,))
-            # Threads of a cell can hand waves back side by side, so the cap is looked at again.
-            if coin >= chance(z, threshold) or self._runs >= self._config.max_interventions:
+            if coin >= chance(z, threshold):
                 return None
-        self._runs += 1
-        if not (event := await self._once("advice", key, update, lambda: self._slow(slow, key, update))).get("text"):
+        event = await self._once("advice", key, update, lambda: self._slow(slow, key, update))
+        # Threads of a cell can hand waves back side by side. In the last turn, a note would never be read.
+        if "text" not in event or self._capped or not (update.turns_left or event["send_back"]):
             return None
         self._add(interventions=1, sent_back=event["send_back"])
         return Advice(event["text"], event["send_back"])

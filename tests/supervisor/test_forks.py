@@ -25,7 +25,7 @@ from rootstill.supervisor.states import states_of
 CELLS = [
     "import random\nluck = random.random(), {seed}\nfirst = review('Q', ['a.txt']).wait()\nwrite_memo(str(first))",
     "job = review('SLOW', ['b.txt'])\nasked = llm_query('hello')\nwrite_memo(asked)",
-    "print(luck, first, asked)\nlate = job.wait()  # {seed}",
+    "print(luck, first, asked)\nwrite_memo(str(job.ready()))\nlate = job.wait()  # {seed}",
     "write_memo(str(late))\nfinish()",
 ]
 
@@ -115,13 +115,14 @@ def test_a_fork_that_sends_a_wave_back_pays_for_the_second_wave_alone(fork, serv
     assert done.forks[0].supervised.sent_back == 1 and done.run.memo(done.forks[0].id) != done.run.memo(done.parent.id)
 
 
-def test_a_fork_whose_replay_goes_another_way_is_marked(fork):
+def test_a_fork_whose_replay_goes_another_way_is_marked_and_goes_no_further(fork):
     def lose_a_reply(journal):
         journal.write_text(
             "".join(line for line in journal.read_text().splitlines(True) if '"event":"call"' not in line)
         )
 
-    assert "never came to" in fork("turn", 2, Advice("Go on."), between=lose_a_reply).forks[0].supervised.failure
+    (lost,) = fork("turn", 2, Advice("Go on."), between=lose_a_reply).forks
+    assert "never came to" in lost.supervised.failure and lost.turns == 2
 
 
 def test_the_filter_leaves_supervised_runs_out_unless_asked_and_guidance_carries_no_loss(world):

@@ -12,6 +12,7 @@ from scripted import fence, prompt_of, turns
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, load_config
+from rootstill.filtering.traits import traits_of
 
 WATCH = ("supervisor={mode: watch, model: boss, threshold: 0.5, retries: 0}",)
 FINISHING, WAVE = "now wants to finish", "A wave of"
@@ -87,6 +88,31 @@ def test_a_wave_that_is_sent_back_runs_again_if_it_can(play, boss, server, wave,
     done = play(fence(f"{wave}\nwrite_memo(' '.join(r))"), settings=WATCH)
     assert done.memo.split() == [result] * 3 and done.rollout.subagent_calls == calls
     assert done.rollout.supervised.sent_back == (calls == 6) and done.told[0].endswith("Supervisor: Give dates.")
+
+
+def test_a_wave_that_the_budget_could_not_repeat_is_kept_and_its_note_is_read_before_the_finish(play, boss):
+    boss(WAVE, "Send back: Give dates.")
+    code = fence("write_memo(str(review('Q').wait())); finish()")
+    done = play(code, fence("finish()"), settings=[*WATCH, "harness.max_subagent_calls=4"])
+    assert (done.rollout.status, done.rollout.turns, done.memo.count("Noted")) == ("finished", 2, 3)
+    assert "Supervisor: Give dates." in done.told[0] and not done.rollout.supervised.sent_back
+
+
+@pytest.mark.parametrize("wave", ["review('Q').wait().values()", "llm_query_batched(['a', 'b', 'c'])"])
+def test_the_replies_of_a_wave_that_was_sent_back_are_not_lost_findings(play, boss, server, wave):
+    boss(WAVE, "Send back: Again.")
+    server.models["reader"] = lambda body: "$7,000" if "Again" in prompt_of(body) else "$9,000"
+    done = play(fence(f"write_memo(str({wave})); finish()"), settings=WATCH)
+    traits = traits_of(done.run, done.rollout)
+    assert (traits.findings, traits.carried) == (3, 3)
+
+
+def test_choosing_no_action_does_not_use_up_the_cap(play, server):
+    server.models["boss"] = lambda body: (
+        odds(40) if body.get("logprobs") else "Send back: More." if FINISHING in prompt_of(body) else "No action"
+    )
+    done = play(*[fence("1")] * 3, settings=[*WATCH, "supervisor.max_interventions=1"])
+    assert [turn.trained for turn in done.trajectory.turns] == [True, True, True, False, True]
 
 
 def test_a_note_on_a_wave_leaves_its_replies_alone_and_its_time_is_not_the_cells(play, server):
@@ -183,6 +209,7 @@ def test_the_arms_are_compared_with_their_interventions_and_cost(config_file, se
     assert "Score against threshold" in (tmp_path / "run" / "report.html").read_text()
     picked = json.loads(cli("threshold", config_file, *settings, "--rate", 0.5, "--json").out)
     assert (picked["threshold"], picked["rate"]) == pytest.approx((1 / (1 + math.exp(-2)), 0.5))
+    assert "no odds" in cli("threshold", config_file, *settings, "supervisor.prompt=mini").err
 
 
 def test_review_takes_a_supervisor(config_file, server, boss, tmp_path, cli):
