@@ -1,6 +1,7 @@
 # The supervisor's training and its arms in miniature, on two CPU cores.
 extends: demo
 run_dir: runs/demo-supervisor
+root: {temperature: 0.7}
 harness: {max_turns: 3, max_handovers: 0}
 supervisor:
   prompt: mini
