@@ -2,7 +2,9 @@
 extends: demo
 run_dir: runs/demo-supervisor
 root: {temperature: 0.7}
-harness: {max_turns: 3, max_handovers: 0}
+rooms:
+  build: {min_docs: 3}
+harness: {prompt: heedful, max_turns: 3, max_handovers: 0}
 supervisor:
   prompt: mini
   max_tokens: 24

@@ -82,7 +82,7 @@ class HarnessConfig(Section):
     action: Literal["auto", "tool", "fence"] = "auto"
     """How the root runs code. `auto` is `tool` if the chat template has tool calls, otherwise `fence`."""
     prompt: str = "default"
-    """The root's opening messages: `default`, `mini`, `lazy`, `clauses`, or the path of a YAML file like them."""
+    """The root's opening messages: `default`, `mini`, `lazy`, `heedful`, `clauses`, or a YAML file like them."""
     max_turns: Count = 30
     """Root turns per episode."""
     cell_timeout_s: Seconds = 60
