@@ -10,5 +10,5 @@ supervisor:
   max_tokens: 24
   view_chars: 500
   concurrency: 96
-  train: {per_room: 4, learning_rate: 3.0e-4, batch_rooms: 2}
+  train: {per_room: 6, learning_rate: 3.0e-4, epochs: 3, batch_rooms: 2}
 eval: {base_greedy: false, supervisor_controls: [untrained, plan, final_check], supervisor_rates: [0.3, 1.5]}

@@ -131,14 +131,17 @@ class _Coaching:
     async def _draft(self, episodes: Episodes, version: int) -> Trials:
         config, paths = self._config.supervisor.train, await episodes.paths()
         scored = BankOdds.load(self._file(version, "odds.json")).states
-        tried = {each.state.id for n in range(version) for each in Trials.load(self._file(n, "trials.json")).trials}
+        earlier = [each for number in range(version) for each in Trials.load(self._file(number, "trials.json")).trials]
         bank, picked = self._states(version), []
         for room in self._rooms:
             own = [state for job in self._bank if job.room is room for state in bank.get(job.id, ())]
-            states = {each.id: each for each in own if each.key in scored.get(each.rollout, ())}
+            # States that look alike to the supervisor cannot be ranked, so only one of them is worth its forks.
+            tried = {each.state.fast for each in earlier if each.room == room.name}
+            distinct = {each.fast: each for each in own if each.key in scored.get(each.rollout, ())}
+            states = {each.id: each for fast, each in distinct.items() if fast not in tried}
             odds = {name: scored[each.rollout][each.key] for name, each in states.items()}
             rng = random.Random(f"{self._config.sampling.seed} {version} {room.name}")
-            picked += [(room, states[name]) for name in pick(list(states.keys() - tried), odds, config, rng)]
+            picked += [(room, states[name]) for name in pick(list(states), odds, config, rng)]
 
         async def trial(pair: tuple[Room, State]) -> Trial | None:
             room, state = pair

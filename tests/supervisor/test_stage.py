@@ -24,7 +24,7 @@ def go(config_file, server, tiny_models, tmp_path, monkeypatch):
         """It looks about, and then gives up. When its finish is sent back, about half of all guidance helps."""
         if "not over yet" in (told := prompt_of(body)):
             return fence(f"write_memo('{'GOOD' if derive_seed(told) % 2 else 'POOR'}'); finish()")
-        return fence("print(list(context))" if len(body["messages"]) < 3 else "finish()")
+        return fence(f"print({body['seed']})" if len(body["messages"]) < 3 else f"finish()  # {body['seed']}")
 
     monkeypatch.setattr("rootstill.engines.embedded.GATHER_S", 0.02)
     server.models.update(
@@ -32,7 +32,10 @@ def go(config_file, server, tiny_models, tmp_path, monkeypatch):
     )
     write_task(tmp_path / "held" / "other", {"z.txt": prose("z", 50)})
     settings = [f"supervisor={{engine: transformers, model: {tiny_models['llama']}, prompt: mini, max_tokens: 6}}"]
-    settings += ["supervisor.train={per_room: 3, continuations: 1, learning_rate: 0.002, epochs: 4}", "eval.per_room=1"]
+    settings += [
+        "supervisor.train={per_room: 3, states: 5, continuations: 1, learning_rate: 0.002, epochs: 4}",
+        "eval.per_room=1",
+    ]
     settings += [f"rooms.eval={tmp_path / 'held'}", "train.lora_rank=4", "harness.max_turns=3"]
 
     def run(stages, *more, name="run"):
@@ -58,8 +61,8 @@ def test_training_moves_both_paths_the_right_way_and_the_result_watches_any_root
     assert used["other"].policy.adapter == used["supervised"].policy.adapter != used["untrained"].policy.adapter
     assert used["other"].interventions == 2 and used["supervised-0.2"].threshold > used["supervised"].threshold
     server.requests.clear()
-    go("supervisor")
-    assert not server.requests
+    go("supervisor", "supervisor.train.rounds=3")  # No state is left for a third round.
+    assert not server.requests and run.supervisor.resolve().name == "3"
     with pytest.raises(RootstillError, match="trained on the held-out room"):
         go(
             "eval",
