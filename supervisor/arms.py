@@ -23,11 +23,12 @@ CONTROLS: dict[str, dict[str, Any]] = {
 def with_arms(config: Config, run: RunFolder) -> Config:
     """The config as an evaluation has it: only arms that name a supervisor have one."""
     own = config.supervisor
-    wanted: dict[str, dict[str, Any]] = {name: CONTROLS[name] for name in config.eval.supervisor_controls}
+    wanted: dict[str, dict[str, Any]] = {}
     if adapter_folder(own, run) or own.mode != "none":
         wanted["supervised"] = {"mode": "watch" if own.mode == "none" else own.mode}
         for rate in config.eval.supervisor_rates:
             wanted[f"supervised-{rate:g}"] = {"mode": "watch", "threshold": None, "rate": rate}
+    wanted |= {name: CONTROLS[name] for name in config.eval.supervisor_controls}
     if taken := wanted.keys() & config.eval.arms.keys():
         raise RootstillError(f"{min(taken)} is the name of a built-in arm; give yours another")
     arms = {name: ArmConfig(supervisor=changes) for name, changes in wanted.items()} | config.eval.arms

@@ -53,7 +53,7 @@ def test_training_moves_both_paths_the_right_way_and_the_result_watches_any_root
     other = "eval.arms={other: {root: {model: other}, supervisor: {threshold: 0}}}"
     run = go("supervisor eval", "eval={supervisor_controls: untrained, supervisor_rates: 0.2}", other)
     report = json.loads(run.report.read_text())
-    assert list(report["arms"]) == ["base", "untrained", "supervised", "supervised-0.2", "other"]
+    assert list(report["arms"]) == ["base", "supervised", "supervised-0.2", "untrained", "other"]
     last = report["supervisor"][-1]
     assert last["ranking_loss_after"] < last["ranking_loss_before"] and not last["lost_forks"]
     assert all(each["better_moved"] > each["worse_moved"] for each in report["supervisor"] if each["better"])
