@@ -47,7 +47,7 @@ def supervisor_charts(report: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             name: sorted(
                 (Point(each[key], each["score"]) for each in points if each["score"] is not None), key=lambda p: p.x
             )
-            for name, points in report["thresholds"].items()
+            for name, points in report.get("thresholds", {}).items()
         }
         if svg := chart(series, axis, Axis("score", share=True), lines=True, dots=True):
             yield f"Score against {key}", svg
