@@ -38,7 +38,7 @@ async def sample(
     config = as_begun(config, run, pinned)
     run.pin(pinned, rollout_settings(config, prompt_of(config.harness)) | (oversight.settings if oversight else {}))
     record_plan(config, run, jobs)
-    missing = sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
+    missing = count_missing(run, jobs)
     if quota:
         note(f"sample: up to {len(jobs)} rollouts, for {quota} accepted in each room")
     else:
@@ -84,7 +84,7 @@ def set_up(
 ) -> Setup:
     """It pins the models' commits."""
     settings = rollout_settings(config, prompt := prompt_of(config.harness))
-    settings |= {"root.revision": _revision(run, config.root), "subagent.revision": _revision(run, config.subagent)}
+    settings |= {"root.revision": commit_of(run, config.root), "subagent.revision": commit_of(run, config.subagent)}
     settings |= oversight.settings if oversight else {}
     run.pin(jobs[0].arm.variant or jobs[0].split, settings)
     private = {run.path, *(job.room.folder for job in jobs), *(room.folder for room in more_rooms)}
@@ -104,7 +104,11 @@ async def _machines(setup: Setup, pool: EnginePool, advance: Callable[[], None])
             yield [sampler]
 
 
-def _revision(run: RunFolder, role: RoleConfig) -> str | None:
+def count_missing(run: RunFolder, jobs: Sequence[Job]) -> int:
+    return sum((rollout := run.rollout(job.id)) is None or rollout.status == "error" for job in jobs)
+
+
+def commit_of(run: RunFolder, role: RoleConfig) -> str | None:
     return None if role.engine == "openai" else resolve_revision(role.model, run.revision_of(role))
 
 

@@ -19,7 +19,7 @@ from rootstill.sampling.dispatch import Dispatcher
 from rootstill.sampling.orders import Order, orders_of, standing
 from rootstill.sampling.plan import Job
 from rootstill.sampling.sampler import Sampler
-from rootstill.sampling.stage import set_up, shortfall
+from rootstill.sampling.stage import count_missing, set_up, shortfall
 from rootstill.supervisor.paths import Paths
 from rootstill.supervisor.prompts import Prompts
 from rootstill.supervisor.states import Banker, State
@@ -87,8 +87,7 @@ class Episodes:
     async def play(self, jobs: Sequence[Job], label: str) -> None:
         """Run and grade them. A few may end in `error` or without a score."""
         orders = [Order(each.jobs, graded=True) for each in orders_of(jobs, None)]
-        missing = sum((each := self._run.rollout(job.id)) is None or each.status == "error" for job in jobs)
-        with progress(f"supervisor: {label}", missing) as self._advance:
+        with progress(f"supervisor: {label}", count_missing(self._run, jobs)) as self._advance:
             results = await Dispatcher([await self._opened()], opened=True).fill(orders)
         found = [results.get(at) or standing(self._config, self._run, order) for at, order in enumerate(orders)]
         if shortfall(found, label):

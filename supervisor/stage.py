@@ -14,17 +14,18 @@ from rootstill.core.progress import note, progress
 from rootstill.core.records import AdapterCard, Policy
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.adapters import open_adapter
-from rootstill.engines.hub import resolve_revision
 from rootstill.engines.warm import gpu_freed
-from rootstill.grading.stage import grade_key
+from rootstill.grading.stage import current_grades, grade_key
 from rootstill.harness.prompts import prompt_of
 from rootstill.rooms.room import Room
 from rootstill.sampling.plan import Arm, Job, plan
 from rootstill.sampling.settings import SHAPES_REPLIES, rollout_settings
+from rootstill.sampling.stage import commit_of
 from rootstill.sft.launch import launch
 from rootstill.sft.process import work
 from rootstill.sft.stage import SHAPE
 from rootstill.supervisor.forks import Episodes
+from rootstill.supervisor.loss import ROUNDING
 from rootstill.supervisor.moves import record_round
 from rootstill.supervisor.prompts import Prompts, Unreadable
 from rootstill.supervisor.states import State, pick, states_of
@@ -76,7 +77,7 @@ class _Coaching:
         model = own.model_dump(include={*SHAPES_REPLIES, "revision"})
         key = digest(episodes, model, self._settings, [(room.digest, grade_key(config.judge, room)) for room in rooms])
         self._folder = run.path / "supervisors" / key
-        self._policy = Policy(model=own.model, revision=resolve_revision(own.model, run.revision_of(own)))
+        self._policy = Policy(model=own.model, revision=commit_of(run, own))
         run.pin(key, {"supervisor.model": own.model, "supervisor.revision": self._policy.revision})
 
     def _file(self, version: int, name: str) -> Path:
@@ -172,7 +173,7 @@ class _Coaching:
         ]
         jobs = {job.id: job for trial in forks for some in trial for job in some}
         await episodes.play(list(jobs.values()), "fork")
-        scores = {name: self._reward(job) for name, job in jobs.items()}
+        scores = self._rewards(list(jobs.values()))
         found = (
             trial.scored([[scores[job.id] for job in some] for some in own])
             for trial, own in zip(drafted.trials, forks, strict=True)
@@ -180,17 +181,18 @@ class _Coaching:
         lost = list(scores.values()).count(None)
         return Trials(trials=tuple(filter(None, found)), scored=True, forks=len(jobs), lost_forks=lost)
 
-    def _reward(self, job: Job) -> float | None:
-        rollout, grade = self._run.rollout(job.id), self._run.grade(job.id)
-        usable = rollout and not rollout.error and rollout.supervised and not rollout.supervised.failures
-        return grade.score if usable and grade and grade.key == grade_key(self._config.judge, job.room) else None
+    def _rewards(self, forks: Sequence[Job]) -> dict[str, float | None]:
+        found = [(each, job.room) for job in forks if (each := self._run.rollout(job.id)) and not each.error]
+        reached = [(each, room) for each, room in found if each.supervised and not each.supervised.failures]
+        grades = current_grades(self._run, self._config.judge, reached)
+        return {job.id: grades[job.id].score if job.id in grades else None for job in forks}
 
     def train(self, version: int) -> None:
         if (folder := self._folder / str(version)).exists():
             return
         config, files = self._config, [self._file(number, "trials.json") for number in range(version)]
         trials = [trial for file in files for trial in Trials.load(file).trials]
-        if not any(trial.stake > 1e-9 for trial in trials):
+        if not any(trial.stake > ROUNDING for trial in trials):
             raise RootstillError(
                 f"no intervention changed a score, so nothing can be learnt; read them in {files[-1]}, and try "
                 "another supervisor.model or supervisor.prompt, or a higher supervisor.train.per_room"
@@ -213,9 +215,9 @@ class _Coaching:
     def _publish(self, version: int) -> None:
         """After every round, so that a stopped run can be evaluated."""
         rooms = {room.digest: room.name for room in self._rooms}
-        card = AdapterCard(
-            policy=self._policy, dataset="", rooms=rooms, train=self._settings, steps=0, round=version - 1
-        )
         steps = record_round(self._folder, version)
-        card.model_copy(update={"steps": steps}).save(self._file(version, "card.json"))
+        card = AdapterCard(
+            policy=self._policy, dataset="", rooms=rooms, train=self._settings, steps=steps, round=version - 1
+        )
+        card.save(self._file(version, "card.json"))
         self._run.point(self._run.supervisor, self._folder / str(version))

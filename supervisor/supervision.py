@@ -11,12 +11,12 @@ from rootstill.core.records import AdapterCard, Policy, Supervised
 from rootstill.core.roles import SupervisorConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.adapters import open_adapter
-from rootstill.engines.hub import resolve_revision
 from rootstill.engines.pool import Model
 from rootstill.engines.types import Adapter
 from rootstill.harness.journal import Journal
 from rootstill.sampling.plan import Job
 from rootstill.sampling.settings import SHAPES_REPLIES
+from rootstill.sampling.stage import commit_of
 from rootstill.supervisor.paths import Paths
 from rootstill.supervisor.prompts import Prompts
 from rootstill.supervisor.threshold import BankOdds, Episodes, threshold_for
@@ -62,7 +62,7 @@ def supervision_of(config: SupervisorConfig, run: RunFolder) -> Supervision | No
     prompts, folder = Prompts.of(config), adapter_folder(config, run)
     if folder:
         _check_adapter(config, folder)
-    revision = None if config.engine == "openai" else resolve_revision(config.model, run.revision_of(config))
+    revision = commit_of(run, config)
     threshold = _threshold(config, prompts, folder, run) if config.mode == "watch" else None
     return Supervision(config, prompts, open_adapter(folder) if folder else None, revision, threshold)
 
