@@ -13,36 +13,44 @@ from loopback import write_room
 from measuring import ROOTSTILL, hardware, measure
 from playwright.sync_api import sync_playwright
 
-from rootstill.core import Grade, Rollout, RunFolder, Trajectory, load_config
+from rootstill.core import Rollout, RunFolder, Trajectory, load_config
 from rootstill.core.files import write_json
-from rootstill.core.records import Policy, Split, Turn, Usage, Verdict
-from rootstill.grading.stage import grade_key
-from rootstill.rooms import load_rooms
-from rootstill.sampling.jobs import Arm, plan_jobs
+from rootstill.core.records import Split, Turn, Usage, Verdict
+from rootstill.harness.episode import RULES_VERSION
+from rootstill.pipeline.arms import held_out_arms
+from rootstill.pipeline.opening import for_writing
+from rootstill.pipeline.rounds import Round
+from rootstill.sampling.jobs import plan_jobs
 
 OUT = Path("runs/bench/report.json")
 TOKENS, CRITERIA = 4000, 40
+EVAL_ROOMS, EVAL_PER_ROOM, TRAIN_ROOMS, TRAIN_PER_ROOM = 200, 50, 100, 100
 
 
-def fill(run: RunFolder, config: Path, split: Split, rooms: int, per_room: int) -> None:
+def fill(config: Path, split: Split, rooms: int, per_room: int) -> RunFolder:
     """Made-up rollouts with random scores and coverage."""
-    rng, judge, folder = random.Random(0), load_config(config).judge, config.with_name(split)
+    rng, folder = random.Random(0), config.with_name(split)
     for number in range(rooms):
         task = write_room(folder / f"room-{number}", 4, 2000, f"{split} {number}") / "task.json"
         criteria = [{"id": f"C-{n}", "title": "Risk", "match_criteria": "PASS if named."} for n in range(CRITERIA)]
         task.write_text(json.dumps(json.loads(task.read_text()) | {"criteria": criteria}))
     turn = Turn(stop="stop", action="reply", start=TOKENS - 800, end=TOKENS, logprobs=(-0.123456789,) * 800)
     counts = dict.fromkeys(("turns", "subagent_calls", "subagent_failures", "subagent_cut_off", "seconds", "seed"), 1)
-    usage = {"root_usage": Usage(), "subagent_usage": Usage(prompt_tokens=9000), "policy": Policy(model="none")}
-    arms = [Arm("base", 1), *[Arm("base_greedy", 0)] * (split == "eval")]
-    for job in plan_jobs(load_rooms(folder, run.store), split, arms, per_room):
-        text = " ".join(str(rng.random()) for _ in range(200))
-        made = {"status": "finished", "coverage": rng.random(), "doc_coverage": 1} | counts | usage | job.fields()
-        said = ({"role": "assistant", "content": text},)
-        run.save_rollout(Rollout(**made), Trajectory(segments=(range(TOKENS),), turns=(turn,), messages=said), text)
-        skill, why = rng.random(), "The memo names this risk and its amount."
-        marks = (Verdict(criterion=f"C-{n}", passed=rng.random() < skill, reasoning=why) for n in range(CRITERIA))
-        run.save_grade(job.id, Grade(judge="llm", key=grade_key(judge, job.room), verdicts=tuple(marks)))
+    usage = {"root_usage": Usage(), "subagent_usage": Usage(prompt_tokens=9000), "harness_rules": RULES_VERSION}
+    with for_writing(load_config(config), quiet=True) as experiment:
+        arms, grader = held_out_arms(experiment) if split == "eval" else [Round(experiment).arm], experiment.grader
+        for arm in arms:
+            experiment.record(arm)
+        for job in plan_jobs(experiment.rooms[split], arms, per_room):
+            text = " ".join(str(rng.random()) for _ in range(200))
+            said = ({"role": "assistant", "content": text},)
+            trajectory = Trajectory(segments=(range(TOKENS),), turns=(turn,), messages=said)
+            made = {"status": "finished", "coverage": rng.random(), "doc_coverage": 1} | counts | usage | job.fields()
+            experiment.run.save_rollout(Rollout(**made, policy=job.arm.setup.root.policy), trajectory, text)
+            skill, why = rng.random(), "The memo names this risk and its amount."
+            marks = [Verdict(criterion=f"C-{n}", passed=rng.random() < skill, reasoning=why) for n in range(CRITERIA)]
+            grader.save(experiment.run.rollout(job.id), job.room, marks)
+        return experiment.run
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -66,13 +74,12 @@ def main() -> None:
         scratch, os.environ["ROOTSTILL_CACHE"] = Path(name), f"{name}/cache"
         settings = {"run_dir": f"{name}/run", "rooms": {"train": f"{name}/train", "eval": f"{name}/eval"}}
         settings |= {"root": {"model": f"{name}/none"}, "filter": {"reject": "all", "near_duplicates": 0.9}}
-        settings |= {"eval": {"base_greedy": True, "per_room": 50}}
+        settings |= {"eval": {"base_greedy": True, "per_room": EVAL_PER_ROOM}, "sampling": {"per_room": TRAIN_PER_ROOM}}
+        (scratch / "none").mkdir()
         (config := scratch / "config.yaml").write_text(json.dumps(settings))
-        with RunFolder.locked(scratch / "run") as run:
-            run.pin("train", {"root.engine": "vllm"})
-            fill(run, config, "eval", 200, 50)
+        run = fill(config, "eval", EVAL_ROOMS, EVAL_PER_ROOM)
         report, page = measure([ROOTSTILL, "report", config], "rss"), run.report.with_suffix(".html")
-        fill(run, config, "train", 100, 100)
+        fill(config, "train", TRAIN_ROOMS, TRAIN_PER_ROOM)
         seconds = {
             "report": report["seconds"],
             **browser_seconds(page),
@@ -83,7 +90,7 @@ def main() -> None:
             ),
         }
         sizes = {"page_mb": page.stat().st_size / 1e6, "report_peak_gb": report["peak_gb"]}
-        sizes["rows"] = json.loads((run.dataset / "card.json").read_text())["rows"]
+        sizes["rows"] = json.loads((run.link("dataset") / "card.json").read_text())["rows"]
     ratios = {"filter_again_vs_parsing": seconds["filter_again"] / seconds["parsing"]}
     write_json(OUT, {"hardware": hardware(), "seconds": seconds, **sizes, "ratios": ratios})
     print(OUT.read_text())

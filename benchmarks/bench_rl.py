@@ -19,12 +19,11 @@ import step_overhead
 from loopback import serving, write_config, write_room
 from measuring import hardware
 
-from rootstill.core import RunFolder, load_config
+from rootstill.core import load_config
 from rootstill.core.files import write_json
 from rootstill.core.hashing import derive_seed
+from rootstill.pipeline.opening import for_writing
 from rootstill.rl.schedule import Group, Schedule, begin_group, group_jobs
-from rootstill.rooms import load_rooms
-from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
 
 OUT = Path("runs/bench/rl.json")
@@ -61,9 +60,9 @@ class Paused:
 async def side(mode: str, scratch: Path, url: str) -> dict[str, Any]:
     rl = {"mode": mode, "steps": 10_000, "batch_size": EPISODES, "max_staleness": CAP}
     file = write_config(scratch / f"{mode}.yaml", url, scratch / "rooms", rl=rl, sampling={"concurrency": EPISODES})
-    with RunFolder.locked((config := load_config(file)).run_dir) as run:
-        rooms, arm = load_rooms(scratch / "rooms", run.store), Arm("rl", 1.0, variant="bench")
-        async with Runner(config, run, "train", rooms, [arm]) as runner:
+    with for_writing(config := load_config(file), quiet=True) as experiment:
+        run, rooms, arm = experiment.run, experiment.rooms["train"], experiment.arm("rl", "train", experiment.base)
+        async with Runner(experiment, [arm], rooms) as runner:
             work = Paused(lambda n: begin_group(runner, run, group_jobs(rooms, arm, config.rl.group_size, 0, n), n))
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(Schedule(config.rl, work, 0, itertools.count()).run(), SECONDS)

@@ -14,7 +14,8 @@ from measuring import ROOTSTILL, measure
 
 from rootstill.core import RunFolder
 from rootstill.core.config import FilterConfig
-from rootstill.filtering.rules import ACCEPTED, Candidate, decide
+from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.rules import ACCEPTED, Filter
 
 ROOMS, CAP, QUOTA, BRANCHES, SOUND_READING = 60, 32, 2, 8, 0.6
 DOCUMENTS, CHARS = 4, 20_000
@@ -39,7 +40,8 @@ def side(folder: Path, url: str, branches: int) -> dict[str, float]:
     measure([ROOTSTILL, "sample", config])
     run, used = RunFolder.open(config.with_suffix("")), totals(url)
     rollouts = run.rollouts()
-    reasons = decide([Candidate(rollout, run.grade(rollout.id)) for rollout in rollouts], FilterConfig(), QUOTA)
+    candidates = [Candidate(run, rollout, None, run.grade(rollout.id)) for rollout in rollouts]
+    reasons = Filter(FilterConfig(), quota=QUOTA).decide(candidates)
     accepted, whole = list(reasons.values()).count(ACCEPTED), [rollout for rollout in rollouts if not rollout.branch]
     endings = [rollout.own_tokens / rollout.tokens for rollout in rollouts if rollout.branch]
     return {

@@ -13,7 +13,8 @@ from measuring import ROOTSTILL, measure
 
 from rootstill.core import RunFolder
 from rootstill.core.config import FilterConfig
-from rootstill.filtering.rules import ACCEPTED, Candidate, decide
+from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.rules import ACCEPTED, Filter
 
 ROOMS, CAP, KEEP = 60, 16, 2
 
@@ -33,8 +34,8 @@ def side(name: str, scratch: Path, url: str, sampling: dict[str, int]) -> dict[s
     for stage in ("sample", "grade"):
         measure([ROOTSTILL, stage, config])
     run = RunFolder.open(scratch / name)
-    candidates = [Candidate(each, run.grade(each.id)) for each in run.rollouts()]
-    accepted = list(decide(candidates, FilterConfig(), KEEP).values()).count(ACCEPTED)
+    candidates = [Candidate(run, each, None, run.grade(each.id)) for each in run.rollouts()]
+    accepted = list(Filter(FilterConfig(), quota=KEEP).decide(candidates).values()).count(ACCEPTED)
     used = totals(url)
     return {"rollouts": len(candidates), "accepted": accepted, "tokens": used["tokens"], "judge_calls": used["judge"]}
 

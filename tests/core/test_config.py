@@ -28,11 +28,8 @@ def test_parents_overrides_and_variables_apply_in_order(tmp_path, monkeypatch):
     (tmp_path / "b.yaml").write_text("extends: a.yaml\nsampling: {seed: 2}\ntrain: {learning_rate: 1e-3}")
     config = load_config(tmp_path / "b.yaml", ["sampling.per_room=4", "eval.judge.kind=llm"])
     assert (config.sampling.seed, config.sampling.per_room, config.train.learning_rate) == (2, 4, 0.001)
-    assert (config.run_dir, config.judge.kind, config.eval_judge.model) == (
-        Path("elsewhere/x"),
-        "rules",
-        config.root.model,
-    )
+    assert (config.run_dir, config.judge.kind) == (Path("elsewhere/x"), "rules")
+    assert config.eval_judges[0].model == config.root.model
 
 
 @pytest.mark.parametrize(
@@ -95,5 +92,5 @@ def test_an_empty_path_or_name_is_refused(override):
 def test_an_eval_judge_with_no_model_of_its_own_is_the_judge_with_changes():
     judge = "judge={kind: llm, engine: openai, url: 'http://127.0.0.1:1/v1', model: wise, api_key_env: KEY}"
     config = load_config("demo", [judge, "eval.judge.long_memo=parts"])
-    assert config.eval_judge == config.judge.changed(long_memo="parts")
-    assert load_config("demo", [judge, "eval.judge.url=http://127.0.0.1:2/v1"]).eval_judge.api_key_env is None
+    assert config.eval_judges[0] == config.judge.changed(long_memo="parts")
+    assert load_config("demo", [judge, "eval.judge.url=http://127.0.0.1:2/v1"]).eval_judges[0].api_key_env is None

@@ -5,13 +5,15 @@ import pytest
 from making import rollout
 from pyarrow import parquet
 
-from rootstill.core import Rollout, RootstillError, RunFolder
+from rootstill.core import Rollout, RootstillError, RunFolder, load_config
 from rootstill.core.files import append_line, recover_lines, staged
 from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.records import AdapterCard, DatasetCard
-from rootstill.core.roles import RoleConfig
+from rootstill.engines import identity
 from rootstill.filtering.dataset import rows_of
+from rootstill.harness.events import TurnEvent, of_kind, read_events
 from rootstill.harness.journal import Journal
+from rootstill.pipeline.opening import for_writing
 from rootstill.rooms.store import Store
 
 
@@ -41,7 +43,7 @@ def test_a_second_writer_is_refused(tmp_path):
 
 
 def test_a_record_from_a_newer_release_is_refused(tmp_path):
-    rollout(format=2).save(tmp_path / "rollout.json")
+    rollout(format=rollout().format + 1).save(tmp_path / "rollout.json")
     with pytest.raises(RootstillError, match="newer Rootstill"):
         Rollout.load(tmp_path / "rollout.json")
 
@@ -51,12 +53,15 @@ def test_the_hashes_that_name_stored_things_never_change():
     assert derive_seed("a", 1) == 2004937312
 
 
-def test_a_run_keeps_to_the_commit_that_it_first_used(tmp_path):
-    with RunFolder.locked(tmp_path) as run:
-        run.pin("train", {"root.model": "m", "root.revision": "abc"})
-        assert [run.revision_of(RoleConfig(model=name)) for name in ("m", "other")] == ["abc", None]
-        run.pin("train", {"root.model": "other"})
-        assert run.revision_of(RoleConfig(model="other")) is None
+def test_a_run_keeps_to_the_commit_that_it_first_used(tmp_path, monkeypatch):
+    def commit_of(model, latest):
+        monkeypatch.setattr(identity, "resolve_revision", lambda _, revision: revision or latest)
+        with for_writing(load_config("demo", [f"run_dir={tmp_path}", f"root.model={model}"])) as experiment:
+            return experiment.base.root.revision
+
+    assert commit_of("m", latest="abc") == "abc"
+    assert commit_of("m", latest="def") == "abc"
+    assert commit_of("other", latest="def") == "def"
 
 
 def test_a_run_stored_in_format_1_opens(tmp_path):
@@ -66,10 +71,9 @@ def test_a_run_stored_in_format_1_opens(tmp_path):
     assert (stored.status, stored.subagent_calls, run.grade(stored.id).score) == ("finished", 2, 1)
     assert all(path in run.memo(stored.id) for path in Store(run.store / stored.store).documents)
     (row,) = rows_of(run.trajectory(stored.id))
-    rows = {each["rollout"]: each for each in parquet.read_table(run.dataset / "train.parquet").to_pylist()}
+    rows = {each["rollout"]: each for each in parquet.read_table(run.link("dataset") / "train.parquet").to_pylist()}
     assert rows[stored.id]["input_ids"] == list(row["input_ids"])
-    assert AdapterCard.load(run.adapter / "card.json").dataset == DatasetCard.load(run.dataset / "card.json").digest
-    start, _, turn, *_ = recover_lines(path := run.rollout_dir(stored.id) / "journal.jsonl")
-    assert (
-        Journal(path, start["settings"]).recall(turn["key"])["ids"] == rows[stored.id]["input_ids"][-len(turn["ids"]) :]
-    )
+    trained_on = AdapterCard.load(run.link("adapter") / "card.json").dataset
+    assert trained_on == DatasetCard.load(run.link("dataset") / "card.json").digest
+    (turn, *_) = of_kind(read_events(path := run.journal(stored.id)), TurnEvent)
+    assert Journal(path).recall(TurnEvent, turn.key).ids == rows[stored.id]["input_ids"][-len(turn.ids) :]

@@ -5,15 +5,14 @@ import json
 
 import pytest
 from aiohttp import web
-from making import open_pool
+from making import open_pool, write_task
 from scripted import ScriptedServer, fence
 
 from rootstill.cli import run_stages
-from rootstill.core import RootstillError, RunFolder, load_config
+from rootstill.core import RootstillError, load_config
 from rootstill.core.errors import EngineError, PromptTooLong
 from rootstill.engines import http
 from rootstill.engines.refusals import error_for
-from rootstill.pipeline.checks import check_eval_servers
 
 RENAME = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
 TOO_LARGE = "max_tokens is too large: 32768. This model supports at most 16384 completion tokens."
@@ -211,12 +210,17 @@ def test_a_role_that_would_fail_stops_the_command_before_any_work(config_file, s
     assert all(len(server.asked(name)) <= 1 for name in server.models)
 
 
-def test_an_arm_that_would_fail_is_found_before_any_arm_runs(config_file, server):
+def test_an_arm_that_would_fail_is_found_before_any_arm_runs_unless_it_is_done(config_file, server, tmp_path):
     server.preflights = None
-    server.models |= {"root": lambda body: "OK", "judge": lambda body: "OK", "other": lambda body: refusal(TOO_LARGE)}
-    config = load_config(config_file, ["eval.arms.last.root.model=other"])
-    with RunFolder.locked(config.run_dir) as run:
-        check_eval_servers(config, run, {"eval": []}, ["eval"])
-        assert not server.requests
-        with pytest.raises(RootstillError, match=r"an arm \(other\) failed a trial request"):
-            check_eval_servers(config, run, {"eval": ["a room"]}, ["eval"])
+    server.models |= dict.fromkeys(["root", "other"], lambda body: fence("finish('Fee.')"))
+    server.models["judge"] = lambda body: '{"reasoning": "", "verdict": "pass"}'
+    held_out = write_task(tmp_path / "held", {"a.txt": "The fee is $5."})
+    settings = [f"rooms.eval={held_out}", "eval.arms.last.root.model=other"]
+    run = run_stages(done := load_config(config_file, [*settings, "eval.per_room=1"]), "eval")
+    server.models["other"] = lambda body: refusal(TOO_LARGE)
+    server.requests.clear()
+    run_stages(done, "eval")
+    assert not server.requests
+    with pytest.raises(RootstillError, match=r"an arm \(other\) failed a trial request"):
+        run_stages(load_config(config_file, [*settings, "eval.per_room=2"]), "eval")
+    assert [each.index for each in run.rollouts()] == [0, 0]

@@ -4,8 +4,10 @@ import pytest
 import torch
 
 from rootstill.core import RootstillError, load_config
+from rootstill.core.inputs import why_stale
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.decoding import decode
+from rootstill.engines.identity import Actor
 from rootstill.engines.types import Decoding, with_extra_body
 from rootstill.engines.weights import load_model
 
@@ -26,16 +28,25 @@ def next_logits(model, ids=()):
     return model(torch.tensor([[*PROMPT, *ids]])).logits[0, -1]
 
 
-def test_only_settings_that_are_not_at_their_default_count_as_extras():
-    assert RoleConfig(model="m", top_k=0, presence_penalty=0, extra_body=None).sampling_extras == {}
+def test_only_settings_that_are_not_at_their_default_make_rollouts_stale():
+    def changes(**settings):
+        return why_stale(*(Actor(RoleConfig(model="m", **each)).inputs("root") for each in ({}, settings)))
+
+    assert not changes(top_k=0, presence_penalty=0, extra_body=None)
+    assert "root.top_k" in changes(top_k=20)
+    assert "root.presence_penalty" in changes(presence_penalty=1)
+    assert "root.extra_body" in changes(extra_body={"seed": None})
+
+
+def test_a_role_with_an_extra_body_can_be_hashed():
     role = RoleConfig(model="m", top_k=20, extra_body={"seed": None})
-    assert role.sampling_extras == {"top_k": 20, "extra_body": {"seed": None}}
     assert len({role, role.changed(), role.changed(extra_body={})}) == 2
 
 
 def test_other_roles_inherit_none_of_them():
     config = load_config("demo", ["root.top_k=5", "root.presence_penalty=1", "root.extra_body.min_p=0.1"])
-    assert len(config.root.sampling_extras) == 3 and config.subagent.sampling_extras == {}
+    assert (config.root.top_k, config.root.presence_penalty, config.root.extra_body) == (5, 1, {"min_p": 0.1})
+    assert config.subagent == load_config("demo").subagent
 
 
 def test_extra_body_merges_objects_and_deletes_nulls():

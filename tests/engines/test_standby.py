@@ -61,7 +61,7 @@ def config(config_file, tiny_models, tmp_path):
 
 def use(config, role, *adapters, seconds=0):
     async def run():
-        async with contextlib.aclosing(EnginePool(config, RunFolder(config.run_dir), split="train")) as pool:
+        async with contextlib.aclosing(EnginePool(config.serving, RunFolder(config.run_dir), split="train")) as pool:
             await pool.open([role], *adapters)
             await asyncio.sleep(seconds)
 

@@ -164,7 +164,7 @@ def test_a_server_that_applies_the_adapter_to_its_whole_batch_is_refused(attache
     async def complete(body):
         running.append(body["model"])
         adapted = adapter.name in (running if leaks else [body["model"]])
-        await asyncio.sleep(body["max_tokens"] / 32)
+        await asyncio.sleep(body["max_tokens"] / 64)
         running.remove(body["model"])
         return completion(-2.0 if adapted else -1.0)(body)
 

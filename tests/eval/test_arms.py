@@ -4,13 +4,14 @@ import docx
 import pytest
 
 from rootstill.core import RootstillError, RunFolder, load_config
+from rootstill.core.own_arms import own_arms
 from rootstill.core.records import Usage
 from rootstill.core.roles import Price
-from rootstill.eval.arms import variants_of
 from rootstill.eval.metrics import cost_of
 
 
 def test_a_grid_runs_on_the_same_rooms_and_seeds_and_only_a_changed_arm_runs_again(compare, server):
+    server.models["reader"] = lambda body: "A fee of $5,000."
     server.models["blind"] = lambda body: "Nothing."
     grid = "eval.grid={roots: {own: {}, lazy: {model: lazy}}, subagents: {good: {}, blind: {model: blind}}}"
     found = compare(grid)
@@ -84,4 +85,4 @@ def test_a_key_does_not_follow_an_arm_to_another_server(config_file):
     config = load_config(
         config_file, ["root.api_key_env=KEY", "eval.grid.roots={a: {model: x}, b: {url: 'http://b/v1'}}"]
     )
-    assert [each.root.api_key_env for _, each in variants_of(config).values()] == ["KEY", None]
+    assert [each.root.api_key_env for each in own_arms(config, has_trained_supervisor=False).values()] == ["KEY", None]

@@ -1,5 +1,6 @@
 """report.html in a real browser."""
 
+import contextlib
 import itertools
 import math
 import shutil
@@ -43,17 +44,15 @@ def browse():
     assert not problems
 
 
-@pytest.fixture
-def busy(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
     """A run with two rounds, RL, controls and a supervisor."""
     with tarfile.open(Path(__file__).parents[1] / "releases/cc617cb.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
-    run_stages(
-        load_config("local.yaml", [f"{role}.price={{input: 1, output: 2}}" for role in ("root", "subagent")]),
-        ["report"],
-    )
-    return tmp_path / "local"
+        archive.extractall(folder := tmp_path_factory.mktemp("busy"), filter="data")
+    prices = [f"{role}.price={{input: 1, output: 2}}" for role in ("root", "subagent")]
+    with contextlib.chdir(folder):
+        run_stages(load_config("local.yaml", prices), "report")
+    return folder / "local"
 
 
 def column(page, name):
@@ -186,7 +185,8 @@ def test_marks_are_saved_as_the_file_that_label_reads(tmp_path, server, monkeypa
     with page.expect_download() as download:
         page.click("#save-labels")
     assert not cli("label", run.path, "--file", download.value.path()).code
-    assert run.label(run.rollouts("train")[0].id).model_dump() == {"format": 1, "decision": "drop", "note": note}
+    label = run.labels()[run.rollouts("train")[0].subject]
+    assert (label.decision, label.note) == ("drop", note)
 
 
 def test_many_rollouts_stay_packed_and_a_difference_says_why_it_does_not_fit(browse, tmp_path, monkeypatch):

@@ -92,6 +92,7 @@ def test_a_paired_interval_agrees_with_scipy_on_the_rooms_means():
     assert (found["low"], found["high"]) == pytest.approx(tuple(interval), abs=0.03)
 
 
+@pytest.mark.slow
 def test_a_paired_interval_holds_the_true_gain_95_times_in_100_though_a_rooms_rollouts_are_alike():
     """A room's rate of collapse varies by arm, and a collapsed rollout scores nothing."""
     rng, held = np.random.default_rng(0), []

@@ -8,19 +8,23 @@ from making import grade, rollout
 from scripted import fence, prompt_of
 
 from rootstill.core.config import FilterConfig
+from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.card import funnel, sweep
-from rootstill.filtering.rules import Candidate, bands, candidates_of, decide
-from rootstill.filtering.traits import delivered_replies, traits_of
+from rootstill.filtering.rules import Filter, bands
+from rootstill.filtering.traits import traits_of
+from rootstill.harness.events import AdviceEvent, AnswerEvent, delivered_replies
 
 READ = "found = review('Q').wait()\n"
 WRITE = "write_memo('\\n'.join(f'{path}: {reply}' for path, reply in found.items()))\n"
 
 
+def decide(candidates, config):
+    return Filter(config).decide(candidates)
+
+
 def reasons_of(run, **settings):
-    config, rollouts = FilterConfig(min_coverage=0, **settings), run.rollouts()
-    return list(
-        decide(candidates_of(run, rollouts, {each.id: grade(True) for each in rollouts}, config), config).values()
-    )
+    candidates = [Candidate(run, each, None, grade(True)) for each in run.rollouts()]
+    return list(decide(candidates, FilterConfig(min_coverage=0, **settings)).values())
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,7 @@ def test_a_near_duplicate_of_an_earlier_rollout_is_dropped(play, server):
 
 def scored(room, *tenths, **fields):
     return [
-        Candidate(rollout(room, n, **fields), grade(*[True] * each, *[False] * (10 - each)))
+        Candidate(None, rollout(room, n, **fields), None, grade(*[True] * each, *[False] * (10 - each)))
         for n, each in enumerate(tenths)
     ]
 
@@ -109,7 +113,7 @@ def test_reading_that_is_thrown_away_is_a_collapse(play, server, code, reason):
 
 def test_every_reply_of_a_batch_that_was_sent_back_is_left_out():
     def wave(reply):
-        return [{"event": "call", "preview": f"The same start.\n\n{n}", "reply": reply} for n in range(3)]
+        return [AnswerEvent(cell=0, preview=f"The same start.\n\n{n}", reply=reply) for n in range(3)]
 
-    events = [*wave("rejected"), {"event": "advice", "moment": "wave", "send_back": True}, *wave("kept")]
-    assert [event["reply"] for event in delivered_replies(events)] == ["kept"] * 3
+    events = [*wave("rejected"), AdviceEvent(moment="wave", turn=0, send_back=True), *wave("kept")]
+    assert [event.reply for event in delivered_replies(events)] == ["kept"] * 3

@@ -5,15 +5,13 @@ import datasets
 import pytest
 import transformers
 import trl
-from making import grade, rollout
+from made_up import Episode, store_episodes, write_rooms
 
-from rootstill.core import RootstillError, RunFolder, Trajectory
-from rootstill.core.config import FilterConfig
-from rootstill.core.records import DatasetCard, Policy, Turn
-from rootstill.filtering.dataset import rows_of
-from rootstill.filtering.stage import build_control, build_dataset
+from rootstill import RootstillError, Trajectory, load_config, run_stages
+from rootstill.core.records import Turn
 from rootstill.harness import actions, file_tools
-from rootstill.rooms.store import write_store
+from rootstill.pipeline.opening import for_writing
+from rootstill.pipeline.rounds import Round
 
 TURNS = [
     Turn(stop="stop", action="code", code_failed=True, start=2, end=4, logprobs=[-0.5, -1e-7]),
@@ -29,17 +27,25 @@ def trajectory(tools, arguments, first=0):
 
 
 @pytest.fixture
-def built(tmp_path, tiny_models):
+def configured(config_file, tiny_models, tmp_path):
+    def configure(name, per_room, model="qwen3_5", **settings):
+        if not (rooms := tmp_path / f"rooms-of-{name}").exists():
+            write_rooms(rooms, "a")
+        root = {"engine": "transformers", "url": None, "model": tiny_models[model]}
+        own = {"run_dir": str(tmp_path / name), "rooms.train": str(rooms), "sampling.per_room": per_room}
+        return load_config(config_file, own | {"root": root} | settings)
+
+    return configure
+
+
+@pytest.fixture
+def built(configured, tmp_path):
     def build(name, *trajectories, model="qwen3_5", **settings):
-        with RunFolder.locked(tmp_path / name) as run:
-            run.pin("train", {"root.engine": "vllm"})
-            store = write_store(run.store, [("a.txt", name)]).digest
-            for index, each in enumerate(trajectories):
-                run.save_rollout(rollout(index=index, store=store, policy=Policy(model=tiny_models[model])), each, "")
-            build_dataset(
-                FilterConfig(**settings), run, run.rollouts(), {each.id: grade(True) for each in run.rollouts()}
-            )
-        return run, datasets.load_dataset(str(run.dataset), split="train", cache_dir=tmp_path / "hf")
+        store_episodes(
+            config := configured(name, len(trajectories), model, filter=settings), map(Episode, trajectories)
+        )
+        run = run_stages(config, "filter")
+        return run, datasets.load_dataset(str(run.link("dataset")), split="train", cache_dir=tmp_path / "hf")
 
     return build
 
@@ -51,8 +57,10 @@ def test_rows_with_different_tool_schemas_make_an_exact_round_trip(built):
     run, rows = built("run", *BOTH)
     assert [row["tools"] for row in rows] == [[actions.TOOL], file_tools.TOOLS]
     assert rows[1]["messages"][1]["tool_calls"][0]["function"]["arguments"] == {"path": "a", "offset": 3}
-    assert rows[0]["messages"][0] == {"role": "user", "content": "Go é"} and len(rows[0]["messages"]) == 4
-    assert all(word in (run.dataset / "README.md").read_text() for word in ("qwen3_5", "root.engine", "Funnel", '"a"'))
+    assert rows[0]["messages"][0] == {"role": "user", "content": "Go é"}
+    assert len(rows[0]["messages"]) == 4
+    card = (run.link("dataset") / "README.md").read_text()
+    assert [word for word in ("qwen3_5", "root.engine", "Funnel", '"a"') if word not in card] == []
 
 
 @pytest.mark.parametrize("columns", [None, ["messages", "tools"]])
@@ -86,34 +94,33 @@ def test_a_turn_whose_code_failed_can_be_left_without_loss(built):
 
 
 def test_a_datasets_name_is_the_released_hash_of_its_tokens(built):
-    run, (row,) = built("run", BOTH[0])[0], rows_of(BOTH[0])
-    tokens = {"rollout": "train-base-a-0", "room": "a"} | {key: row[key] for key in list(row)[:4]}
-    assert run.dataset.resolve().name == hashlib.sha256(json.dumps(tokens).encode()).hexdigest()[:24]
+    run, (row,) = built("run", BOTH[0])
+    tokens = json.dumps([row[key] for key in ("rollout", "room", "input_ids", "loss_mask")], separators=(",", ":"))
+    assert run.link("dataset").resolve().name == hashlib.sha256(tokens.encode()).hexdigest()[:24]
 
 
 def test_runs_merge_without_repeats_and_bring_their_rooms(built):
     other, _ = built("other", *BOTH)
-    run, rows = built("run", BOTH[0], merge=[other.path])
-    assert list(rows["rollout"]) == ["train-base-a-0", "other/train-base-a-1"] and rows[1]["tools"] == file_tools.TOOLS
-    card = DatasetCard.load(run.dataset / "card.json")
-    assert card.merged == {"other": 1} and (run.store / card.stores["other/a"]).exists()
+    run, rows = built("run", BOTH[0], merge=[str(other.path)])
+    assert list(rows["rollout"]) == [run.rollouts()[0].id, f"other/{other.rollouts()[1].id}"]
+    assert rows[1]["tools"] == file_tools.TOOLS
+    card = run.latest_dataset().card
+    assert card.merged == {"other": 1}
+    assert (run.store / card.stores["other/a"]).exists()
 
 
 def test_tokens_from_another_tokenizer_are_refused(built):
     other, _ = built("other", BOTH[1], model="glm_moe_dsa")
     with pytest.raises(RootstillError, match="whose tokenizer is not"):
-        built("run", BOTH[0], merge=[other.path])
+        built("run", BOTH[0], merge=[str(other.path)])
 
 
-def test_the_control_is_picked_whatever_its_quality_and_never_from_errors(built):
-    run, _ = built("run", *[BOTH[0]] * 4)
+def test_the_control_is_picked_whatever_its_quality_and_never_from_errors(configured):
     statuses = ("error", "out_of_turns", "finished", "timed_out")
-    rollouts = [
-        each.model_copy(update={"status": status, "coverage": 0})
-        for each, status in zip(run.rollouts(), statuses, strict=True)
-    ]
+    store_episodes(configured("run", 4), [Episode(BOTH[0], (), {"status": each, "coverage": 0}) for each in statuses])
     picks = set()
-    for seed in range(9):
-        reasons = build_control(FilterConfig(), run, rollouts, 2, seed).card.reasons
+    for seed in range(16):
+        with for_writing(configured("run", 4, train={"seed": seed})) as experiment:
+            reasons = Round(experiment).control("root", 2).card.reasons
         picks.add(frozenset(name[-1] for name, reason in reasons.items() if reason == "accepted"))
     assert picks == {frozenset(pair) for pair in ("12", "13", "23")}

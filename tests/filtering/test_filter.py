@@ -3,13 +3,15 @@ import re
 
 import datasets
 import pytest
+from made_up import Episode, store_episodes, write_rooms
 from making import grade, rollout
 
-from rootstill.core import RootstillError, RunFolder, Trajectory
+from rootstill import RootstillError, Trajectory, load_config, run_stages
 from rootstill.core.config import FilterConfig
-from rootstill.core.records import DatasetCard, Turn
-from rootstill.filtering.rules import Candidate, advice, decide
-from rootstill.filtering.stage import build_dataset
+from rootstill.core.records import Turn
+from rootstill.filtering.advice import advice
+from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.rules import Filter
 
 TURNS = [
     Turn(stop="stop", action="code", start=2, end=4, logprobs=[-0.5, -1]),
@@ -19,53 +21,52 @@ TURNS = [
 
 
 @pytest.fixture
-def filtered(tmp_path):
-    made = [
-        (rollout(index=0, status="out_of_turns"), grade(True)),
-        (rollout(index=1, coverage=0.2), grade(True)),
-        (rollout(index=2), grade(False, False, True)),
-        (rollout(index=3), grade(True, None, None)),
-        (rollout(index=4), grade(True, False)),
-        (rollout(index=5, coverage=0.9), grade(True, True, False)),
-        (rollout(index=6, status="error"), None),
+def filtered(config_file, tiny_models, tmp_path):
+    trajectory = Trajectory(segments=[range(8)], turns=TURNS, messages=[])
+    episodes = [
+        Episode(trajectory, fields={"status": "out_of_turns"}),
+        Episode(trajectory, fields={"coverage": 0.2}),
+        Episode(trajectory, (False, False, True)),
+        Episode(trajectory, (True, None, None)),
+        Episode(trajectory, (True, False)),
+        Episode(trajectory, (True, True, False), {"coverage": 0.9}),
+        Episode(trajectory, (), {"status": "error", "error": "The server is down."}),
     ]
-    with RunFolder.locked(tmp_path / "run") as run:
-        run.pin("train", {"root.engine": "vllm"})
-        for each, _ in made:
-            run.save_rollout(each, Trajectory(segments=[range(8)], turns=TURNS, messages=[]), "")
+    common = [f"rooms.train={write_rooms(tmp_path / 'own', 'a')}", f"sampling.per_room={len(episodes)}"]
+    common.append(f"root={{engine: transformers, url: null, model: {tiny_models['llama']}}}")
+    run = store_episodes(load_config(config_file, common), episodes)
 
-    def with_settings(**settings):
-        build_dataset(FilterConfig(**settings), run, run.rollouts(), {each.id: given for each, given in made if given})
+    def with_settings(*settings, refusal="2 rollouts ended in an error or are ungraded"):
+        with pytest.raises(RootstillError, match=refusal):
+            run_stages(load_config(config_file, [*common, *settings]), "filter")
         return run
 
     return with_settings
 
 
 def test_every_rollout_has_a_reason_and_the_dataset_has_the_accepted_tokens(filtered, tmp_path):
-    run = filtered(top_k=1)
+    run = filtered("filter.top_k=1")
     reasons = ["out_of_turns", "low_coverage", "low_score", "ungraded", "not_in_top_k", "accepted", "error"]
-    assert list(DatasetCard.load(run.dataset / "card.json").reasons.values()) == reasons
-    (row,) = datasets.load_dataset(str(run.dataset), split="train", cache_dir=tmp_path / "hf")
-    assert (row["rollout"], row["input_ids"], row["logprobs"]) == ("train-base-a-5", list(range(8)), [-0.5, -1, -2])
+    assert list(run.latest_dataset().card.reasons.values()) == reasons
+    (row,) = datasets.load_dataset(str(run.link("dataset")), split="train", cache_dir=tmp_path / "hf")
+    assert row["rollout"] == run.rollouts()[5].id
+    assert (row["input_ids"], row["logprobs"]) == (list(range(8)), [-0.5, -1, -2])
     assert row["loss_mask"] == [False, False, True, True, False, False, False, True]
 
 
 def test_keeping_nothing_gives_counts_and_thresholds_and_loses_nothing(filtered):
-    before = filtered().dataset.resolve()
-    with pytest.raises(
-        RootstillError, match=r"none of 7 .*3 low_score.*min_coverage=0\.8 filter\.min_score=0\.666 would pass 1"
-    ):
-        filtered(min_score=0.9)
-    assert (before / "train.parquet").exists()
+    before = filtered().latest_dataset()
+    refusal = r"none of 7 .*3 low_score.*min_coverage=0\.8 filter\.min_score=0\.666 would pass 1"
+    assert filtered("filter.min_score=0.9", refusal=refusal).latest_dataset() == before
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_suggested_thresholds_keep_as_many_as_they_say(seed):
     rng, strict = random.Random(seed), FilterConfig(min_coverage=1, min_score=1)
     candidates = [
-        Candidate(rollout(index=index, coverage=rng.random()), grade(False, *rng.choices([True, False], k=6)))
-        for index in range(9)
+        Candidate(None, rollout(index=n, coverage=rng.random()), None, grade(False, *rng.choices([True, False], k=6)))
+        for n in range(9)
     ]
-    coverage, score, count = re.findall(r"[\d.]*\d", advice(candidates, strict))
-    reasons = decide(candidates, FilterConfig(min_coverage=coverage, min_score=score))
+    coverage, score, count = re.findall(r"[\d.]*\d", advice(candidates, Filter(strict).decide(candidates), strict))
+    reasons = Filter(FilterConfig(min_coverage=coverage, min_score=score)).decide(candidates)
     assert list(reasons.values()).count("accepted") == int(count) > 0

@@ -9,14 +9,16 @@ from scripted import fence, prompt_of, turns
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, RunFolder, load_config
+from rootstill.core.config import FilterConfig
 from rootstill.core.records import Grade, Verdict
 from rootstill.engines import pool
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.types import Sample
+from rootstill.filtering import rows
+from rootstill.filtering.candidates import Candidate, Reply
 from rootstill.filtering.credit import Credit
 from rootstill.filtering.dataset import read_rows
-from rootstill.filtering.replies import Pick, balanced
-from rootstill.pipeline import rounds
+from rootstill.filtering.rules import Filter
 from rootstill.rooms import load_rooms
 
 WORDS = tiny.tokenizer("smollm2")
@@ -55,7 +57,7 @@ def distil(config_file, server, monkeypatch, tmp_path):
         return reader
 
     monkeypatch.setattr(pool.EnginePool, "start_engine", start)
-    for module in (pool, rounds):
+    for module in (pool, rows):
         monkeypatch.setattr(module, "load_format", lambda *_: ChatFormat(WORDS))
     (tmp_path / "reader").mkdir()
     documents = {path: prose(path, 200) for path in TRUTH}
@@ -82,7 +84,7 @@ def distil(config_file, server, monkeypatch, tmp_path):
         settings = [student, f"rooms.train={tmp_path / rooms}", "train.roles=subagent", *settings]
         run_stages(config := load_config(config_file, settings), stages)
         run.folder, run.calls = RunFolder.open(config.run_dir), reader.calls
-        dataset = run.folder.of_role("subagent").latest_dataset()
+        dataset = run.folder.latest_dataset("subagent")
         run.card, run.rows = (dataset.card, list(read_rows(dataset.rows_file))) if dataset else (None, [])
         return sorted(json.loads(row["messages"][1])["content"] for row in run.rows)
 
@@ -132,8 +134,11 @@ def test_a_hosted_reader_teaches_a_small_one(distil, server):
 
 def test_a_common_kind_does_not_swamp_the_rare_ones():
     counts = {"nothing": 900, "common": 60, "middling": 10, "rare": 2, "rarest": 1}
-    picks = [Pick(rollout(), f"{kind}{n}", kind, 1.0) for kind, count in counts.items() for n in range(count)]
-    kept = [pick.kind for pick in balanced(picks)]
+    sound = {"is_whole": True, "is_stored": True, "credit": 1.0, "names_its_kind": True}
+    replies = [Reply(f"{kind}{n}", (kind, n), kind=kind, **sound) for kind in counts for n in range(counts[kind])]
+    candidates = [Candidate(None, rollout(), None, None, reply=reply) for reply in replies]
+    reasons = Filter(FilterConfig()).decide(candidates)
+    kept = [each.reply.kind for each in candidates if reasons[each.id] == "accepted"]
     assert [kept.count(kind) for kind in counts] == [20, 20, 10, 2, 1]
 
 
@@ -151,5 +156,5 @@ def test_a_common_kind_does_not_swamp_the_rare_ones():
 )
 def test_a_reply_must_say_what_it_is_credited_for(distil, tmp_path, path, reply, credit):
     (room,) = load_rooms(tmp_path / "built")
-    passed = Grade(judge="rules", key="", verdicts=[Verdict(criterion="a.txt", passed=True, reasoning="")])
+    passed = Grade(judge="rules", key="", inputs={}, verdicts=[Verdict(criterion="a.txt", passed=True, reasoning="")])
     assert Credit(room).of(reply, [path], passed) == credit

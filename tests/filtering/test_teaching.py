@@ -8,8 +8,8 @@ from rootstill.cli import run_stages
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.engines import pool
 from rootstill.engines.chat_format import ChatFormat
+from rootstill.filtering import rows
 from rootstill.filtering.dataset import read_rows, rows_of
-from rootstill.pipeline import rounds
 
 CODE = ['print(len(context), "é")', 'write_memo("A fee.")\nfinish()']
 QWEN = "<tool_call>\n<function=python>\n<parameter=code>\n{}\n</parameter>\n</function>\n</tool_call><|im_end|>"
@@ -28,7 +28,7 @@ def school(config_file, server, monkeypatch, tmp_path):
 
     def teach(template, replies, *settings, teacher=None):
         chat = ChatFormat(tiny.tokenizer(template))
-        for module in (pool, rounds):
+        for module in (pool, rows):
             monkeypatch.setattr(module, "load_format", lambda *_: chat)
         (tmp_path / "student").mkdir(exist_ok=True)
         server.models.update(wise=turns(*replies), judge=lambda body: '{"reasoning": "", "verdict": "pass"}')
@@ -86,5 +86,5 @@ def test_a_teachers_hand_over_begins_a_new_row(school, server):
 
 
 def test_a_run_that_does_not_fit_the_student_is_refused_by_name(school):
-    with pytest.raises(RootstillError, match=r"none of the teacher's accepted runs fits.*root\.context_tokens"):
+    with pytest.raises(RootstillError, match=r"too_long_for_student.*context_tokens"):
         school("smollm2", [tool_call(CODE[1])], "root.context_tokens=500")

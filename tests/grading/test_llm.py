@@ -107,8 +107,9 @@ def test_of_several_verdicts_a_cut_off_or_disputed_one_does_not_count():
 def test_equal_memos_are_judged_once(play, server, config_file):
     run = play(fence("write_memo('Same.')"), settings=["sampling.per_room=3"]).run
     server.models["judge"] = lambda body: PASS
-    run_stages(load_config(config_file), ["grade"])
-    assert [run.grade(each.id).score for each in run.rollouts()] == [1, 1, 1] and len(server.asked("judge")) == 1
+    run_stages(load_config(config_file, ["sampling.per_room=3"]), "grade")
+    assert [run.grade(each.id).score for each in run.rollouts()] == [1, 1, 1]
+    assert len(server.asked("judge")) == 1
 
 
 def test_a_long_memo_is_judged_in_parts_when_asked_and_its_end_is_read(play, server, config_file, capsys):

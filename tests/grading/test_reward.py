@@ -5,14 +5,15 @@ import statistics
 
 import memos
 import pytest
-from making import write_task
+from making import rollout, write_task
 from memos import findings_of, line, score
 
-from rootstill.core.records import Grade, Verdict
+from rootstill.core import RunFolder, Trajectory
+from rootstill.core.records import Verdict
 from rootstill.core.roles import JudgeConfig
-from rootstill.grading import blind_floor, grade_by_rules
+from rootstill.grading import blind_floor, grade_by_rules, rules
 from rootstill.grading.claims import ClaimReader
-from rootstill.grading.stage import current_grades, grade_key
+from rootstill.grading.stage import Grader
 from rootstill.rooms import build_cuad_rooms, generate_rooms, load_rooms
 from rootstill.rooms.kinds import KINDS
 
@@ -192,12 +193,14 @@ def test_the_root_and_the_llm_judge_are_told_the_rule(excerpts):
         assert "any kind of finding other than" in criterion.match_criteria
 
 
-@pytest.mark.parametrize(("split", "expected"), [("eval", 1), ("train", 0)])
-def test_older_rules_grades_are_made_again_for_held_out_memos_only(play, generated, split, expected):
-    played, room, judge = play("Done."), generated[0], JudgeConfig(kind="rules")
-    rollout = played.rollout.model_copy(update={"split": split})
-    played.run.save_rollout(rollout, played.trajectory, memos.table(room))
-    failed = tuple(Verdict(criterion=item.id, passed=False, reasoning="Old.") for item in room.task.criteria)
-    played.run.save_grade(rollout.id, Grade(judge="rules", key=grade_key(judge, room), verdicts=failed))
-    assert current_grades(played.run, judge, [(rollout, room)])[rollout.id].score == expected
-    assert played.run.grade(rollout.id).score == expected
+@pytest.mark.parametrize("split", ["eval", "train"])
+def test_grades_by_older_rules_are_made_again_as_they_are_read(generated, tmp_path, monkeypatch, split):
+    run, room, memo = RunFolder(tmp_path), generated[0], memos.table(generated[0])
+    run.save_rollout(rollout(split=split), Trajectory(segments=[], turns=[], messages=[]), memo)
+    (made,) = run.rollouts()
+    failed = [Verdict(criterion=item.id, passed=False, reasoning="Old.") for item in room.task.criteria]
+    (older := Grader(run, rules.RulesJudge(JudgeConfig(kind="rules")))).save(made, room, failed)
+    assert older.current([(made, room)])[made.id].score == 0
+    monkeypatch.setattr(rules, "VERSION", rules.VERSION + 1)
+    assert Grader(run, rules.RulesJudge(JudgeConfig(kind="rules"))).current([(made, room)])[made.id].score == 1
+    assert run.grade(made.id).score == 1

@@ -1,8 +1,8 @@
+import runpy
 from pathlib import Path
 
 import pytest
 
-from rootstill.core.functions import load_function
 from rootstill.grading.rewards import exact_match, numeric_closeness, set_f1
 
 EXAMPLE = Path(__file__).parents[2] / "examples/oolong/task.py"
@@ -51,6 +51,6 @@ def test_the_built_in_rewards(reward, answer, gold, score):
     ],
 )
 def test_the_oolong_scorer_follows_the_official_rules(answer, gold, kind, score):
-    reward = load_function(f"{EXAMPLE}:reward")
+    reward = runpy.run_path(str(EXAMPLE))["reward"]
     assert reward(answer, {"answer": gold, "answer_type": f"ANSWER_TYPE.{kind}"}) == score
     assert len(EXAMPLE.read_text().splitlines()) < 60

@@ -85,6 +85,7 @@ def large_room(request, tmp_path_factory):
     return load_folder(next(contracts)).store
 
 
+@pytest.mark.slow
 def test_coverage_of_a_large_room_is_within_a_point_and_within_a_factor_of_two_when_tiny(large_room):
     texts = [large_room.text(path) for path in large_room.documents]
     random.Random(0).shuffle(texts)

@@ -7,6 +7,7 @@ from making import prose
 from scripted import CLOSING, fence, prompt_of, tool_call
 
 from rootstill.core import RootstillError, RunFolder
+from rootstill.harness import repl
 
 
 def slow(seconds, reply="Noted."):
@@ -42,7 +43,8 @@ def test_an_endless_cell_times_out_and_its_variables_survive(play, code):
     assert played.told[1] == "7"
 
 
-def test_a_cell_that_swallows_the_interrupt_loses_its_process_but_not_the_memo(play):
+def test_a_cell_that_swallows_the_interrupt_loses_its_process_but_not_the_memo(play, monkeypatch):
+    monkeypatch.setattr(repl, "GRACE_S", 0.2)
     stubborn = "write_memo('kept')\nimport time\nwhile True:\n    try: time.sleep(9)\n    except BaseException: pass"
     played = play(fence(stubborn), fence("print(len(context))"), settings=["harness.cell_timeout_s=0.3"])
     assert "time limit" in played.told[0] and "variables are lost" in played.told[0]
@@ -57,9 +59,10 @@ def test_a_cell_that_swallows_the_interrupt_loses_its_process_but_not_the_memo(p
         "import time\njob = review('x')\nwhile not job.ready(): time.sleep(0.05)\nprint(job.wait()['a.txt'])",
     ],
 )
-def test_waiting_for_sub_agents_is_not_the_cells_time(play, server, code):
-    server.models["reader"] = slow(4)
-    assert play(fence(code), settings=["harness.cell_timeout_s=1"]).told == ["Noted."]
+def test_waiting_for_sub_agents_is_not_the_cells_time(play, server, monkeypatch, code):
+    monkeypatch.setattr(repl, "GRACE_S", 0.1)
+    server.models["reader"] = slow(1.2)
+    assert play(fence(code), settings=["harness.cell_timeout_s=0.6"]).told == ["Noted."]
 
 
 def test_variables_survive_an_error_later_in_their_cell(play):

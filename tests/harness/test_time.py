@@ -26,9 +26,10 @@ def test_a_cells_own_time_counts(play):
 def test_time_in_our_queues_and_on_a_servers_faults_is_not_charged(play, server):
     def reader(body):
         first = len(server.asked("reader")) == 1
-        return web.Response(status=429, headers={"Retry-After": "3"}) if first else slow(0.1)(body)
+        return web.Response(status=429, headers={"Retry-After": "1.6"}) if first else slow(0.05)(body)
 
     server.models["reader"] = reader
     code = "llm_query('a'); jobs = [review(str(n)) for n in range(10)]; [job.wait() for job in jobs]; llm_query('b')"
-    rollout = play(fence(code), settings=["harness.max_seconds=2.5", "subagent.concurrency=1"]).rollout
-    assert (rollout.status, rollout.subagent_calls) == ("finished", 32) and rollout.seconds > 6
+    rollout = play(fence(code), settings=["harness.max_seconds=1.4", "subagent.concurrency=1"]).rollout
+    assert (rollout.status, rollout.subagent_calls) == ("finished", 32)
+    assert rollout.seconds > 3

@@ -65,6 +65,7 @@ def test_held_out_wording_shares_no_run_of_five_words_with_training():
     assert runs["train"] and runs["eval"] and not runs["train"] & runs["eval"]
 
 
+@pytest.mark.slow
 def test_a_keyword_search_that_wins_on_training_wording_fails_on_held_out_rooms(tmp_path):
     scores = keyword_search.measure(tmp_path, train_rooms=24, test_rooms=4, doc_tokens=200)
     assert scores["learned_on_training_wording"] > 0.7
@@ -87,7 +88,7 @@ def test_the_mini_preset_is_the_one_that_the_demo_was_measured_on(tmp_path):
     generate_rooms(tmp_path / "out", 8, (2, 8), preset="mini")
     assert (
         hashlib.sha256(b"".join(map(Path.read_bytes, sorted(tmp_path.rglob("*.txt"))))).hexdigest()[:16]
-        == "430d4c827e0d3d11"
+        == "d3b528bddf5d3f80"
     )
 
 

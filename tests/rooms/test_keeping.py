@@ -4,6 +4,7 @@ import pytest
 from making import write_task
 from scripted import fence, turns
 
+from rootstill.core import RunFolder
 from rootstill.rooms import load_rooms
 from rootstill.rooms.readers import formats, pool
 from rootstill.rooms.synthetic.office import word_file
@@ -24,6 +25,8 @@ def test_a_better_reader_costs_a_run_nothing_and_an_edit_is_seen(
     assert requests_to_sample()
     if not has_origins:
         os.remove(tmp_path / "run/store/origins.json")
+        run = RunFolder(tmp_path / "run")
+        run.save_manifest(run.manifest().model_copy(update={"unmigrated": {}}))
     with monkeypatch.context() as patch:
         patch.setenv("ROOTSTILL_CACHE", str(tmp_path / "newer"))
         patch.setattr(formats, "spell_styles", lambda text: text.replace("250", "25^(0)"))

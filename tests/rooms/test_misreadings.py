@@ -119,13 +119,23 @@ def pasted_picture():
     return saved(document)
 
 
-@pytest.mark.parametrize(("name", "make"), [("a.pdf", stamped_scan), ("a.docx", pasted_picture)])
-def test_a_scan_is_read_by_ocr_or_else_marked_and_listed(read, monkeypatch, name, make):
+each_scan = pytest.mark.parametrize(("name", "make"), [("a.pdf", stamped_scan), ("a.docx", pasted_picture)])
+
+
+@each_scan
+def test_without_ocr_a_scan_is_marked_and_listed(read, name, make):
     reading = read(name, make())
-    assert "install rootstill[ocr]" in reading.text and "install rootstill[ocr]" in str(reading.problems)
+    assert "install rootstill[ocr]" in reading.text
+    assert "install rootstill[ocr]" in str(reading.problems)
+
+
+@pytest.mark.slow
+@each_scan
+def test_a_scan_is_read_by_ocr(read, monkeypatch, name, make):
     monkeypatch.delenv("ROOTSTILL_OCR")
     reading = read(name, make())
-    assert "[OCR]\nThe fee is $4,750" in reading.text and not reading.problems
+    assert "[OCR]\nThe fee is $4,750" in reading.text
+    assert not reading.problems
 
 
 @pytest.mark.slow

@@ -154,7 +154,8 @@ def test_a_bad_file_never_stops_a_room_and_never_vanishes(tmp_path):
     scan.new_page(100, 100)
     with xlsxwriter.Workbook(far := io.BytesIO()) as book:
         (sheet := book.add_worksheet()).write("A1", "near")
-        sheet.write_column("XFD1", ["far"] * 7000)
+        sheet.write_column("B1", ["far"] * 7000)  # It is moved below, as xlsxwriter takes 16 s to write to column XFD.
+    to_the_edge = {"xl/worksheets/sheet1.xml": lambda old: old.replace('<c r="B', '<c r="XFD')}
     word = word_file("Title", ["Text"])
     bad = {
         "cut.docx": (word[:2000], "damaged"),
@@ -170,7 +171,7 @@ def test_a_bad_file_never_stops_a_room_and_never_vanishes(tmp_path):
             repacked(word, {"word/document.xml": lambda _: " " * (limits.UNPACKED_BYTES + 1)}),
             "unpacks to more",
         ),
-        "far.xlsx": (far.getvalue(), "100 million cells"),
+        "far.xlsx": (repacked(far.getvalue(), to_the_edge), "100 million cells"),
         "huge.txt": (b"", "larger than the limit"),
         "d/" * 40 + "deep.txt": (b"x", None),
     }

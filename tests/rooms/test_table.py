@@ -55,9 +55,9 @@ def test_parquet_saved_folders_and_the_hub_give_the_same_rooms(load, tmp_path, m
     datasets.DatasetDict(dev=datasets.Dataset.from_list(ROWS)).save_to_disk(tmp_path / "saved")
     asked = []
     monkeypatch.setattr(datasets, "load_dataset", lambda *given, **how: asked.append((given, how)) or map(dict, ROWS))
-    for source in (tmp_path / "t.parquet", tmp_path / "saved:dev", type(tmp_path)("owner/name:small:dev")):
+    for source in (tmp_path / "t.parquet", tmp_path / "saved:dev", type(tmp_path)("owner/name@abc:small:dev")):
         assert identities(load(source)) == clean
-    assert asked == [(("owner/name", "small"), {"split": "dev", "streaming": True})]
+    assert asked == [(("owner/name", "small"), {"split": "dev", "streaming": True, "revision": "abc"})]
     with pytest.raises(RootstillError, match="has the splits dev"):
         load(tmp_path / "saved")
 

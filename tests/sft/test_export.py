@@ -7,8 +7,6 @@ import transformers
 import yaml
 from peft import PeftModel
 
-from rootstill.core.config import TrainConfig, VllmConfig
-from rootstill.sft.stage import train_sft
 from training import plain_loss
 
 
@@ -21,7 +19,7 @@ def load(folder):
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
 def test_the_adapter_and_the_merged_weights_load_plainly_and_agree(prepared, cli, tmp_path, architecture):
     made = prepared(architecture=architecture)
-    train_sft(TrainConfig(steps=3, learning_rate=1e-2), made.role, made.run, VllmConfig())
+    made.train(steps=3, learning_rate=1e-2)
     adapter, merged = tmp_path / "out" / "adapter", tmp_path / "merged"
     assert cli("export", made.run.path, adapter).code == cli("export", made.run.path, merged, "--merge").code == 0
     models = load(made.role.model), PeftModel.from_pretrained(load(made.role.model), adapter), load(merged)
@@ -34,10 +32,7 @@ def test_the_adapter_and_the_merged_weights_load_plainly_and_agree(prepared, cli
 
 
 def test_a_full_fine_tune_is_exported_in_the_precision_that_it_computed_in(prepared, cli, tmp_path):
-    made = prepared()
-    train_sft(
-        TrainConfig(method="full", steps=2), made.role.model_copy(update={"dtype": "bfloat16"}), made.run, VllmConfig()
-    )
+    (made := prepared(dtype="bfloat16")).train(method="full", steps=2)
     assert cli("export", made.run.path, tmp_path / "out").code == 0
     assert (model := load(tmp_path / "out")).dtype == torch.bfloat16
     assert model.lm_head.weight is model.model.embed_tokens.weight
@@ -45,8 +40,8 @@ def test_a_full_fine_tune_is_exported_in_the_precision_that_it_computed_in(prepa
 
 def test_merged_weights_that_lack_the_trainers_effect_are_not_exported_and_nothing_is_lost(prepared, cli, tmp_path):
     made = prepared()
-    train_sft(TrainConfig(steps=1, learning_rate=2e-6), made.role, made.run, VllmConfig())
-    probe = made.run.adapter / "probe.json"
+    made.train(steps=1, learning_rate=2e-6)
+    probe = made.run.link("adapter") / "probe.json"
     assert "exists already" in cli("export", made.run.path, made.run.path).err
     stored = json.loads(probe.read_text())
     probe.write_text(json.dumps(stored | {"tuned": [logprob + 1 for logprob in stored["base"]]}))

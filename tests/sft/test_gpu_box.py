@@ -6,16 +6,14 @@ import pytest
 import torch
 
 from rootstill.core import RootstillError
-from rootstill.core.config import TrainConfig, VllmConfig
 from rootstill.engines.hardware import kernel_environment
-from rootstill.sft.stage import train_sft
 from rootstill.training import launch
 from rootstill.training.trainer import Trainer
 from training import show_a_gpu
 
 
 def train(made):
-    train_sft(TrainConfig(steps=1), made.role, made.run, VllmConfig())
+    made.train(steps=1)
     return made.metrics()["steps"]
 
 

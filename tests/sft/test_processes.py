@@ -9,6 +9,7 @@ from processes import ROOTSTILL, children_of, eventually, is_running
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, load_config
+from rootstill.core.artefacts import Adapter
 
 pytestmark = pytest.mark.slow
 
@@ -37,12 +38,14 @@ def test_two_processes_give_the_result_of_one(prepared, parallel, method, archit
     assert_same(two, one)
 
 
-def test_two_machines_with_ddp_give_the_result_of_one_and_its_validation_loss(prepared):
+def test_two_machines_with_ddp_give_the_result_of_one_and_its_validation_loss(prepared, monkeypatch):
     common = ["train.validation_share=0.3", "train.method=full"]
     one, two = go(prepared("one", "glm_moe_dsa"), *common), prepared("two", "glm_moe_dsa")
     with socket.create_server(("127.0.0.1", 0)) as free:
         common += ["train.machines=2", f"train.main_address=127.0.0.1:{free.getsockname()[1]}"]
     with subprocess.Popen([ROOTSTILL, "train", two.config, *SETTINGS, *common, "train.machine_rank=1"]) as second:
+        save_card = Adapter.save_card  # Machine 0 comes last, so that the other cannot rely on its card.
+        monkeypatch.setattr(Adapter, "save_card", lambda *given: (second.wait(60), save_card(*given)))
         try:
             assert_same(go(two, *common), one)
             assert second.wait(60) == 0
@@ -60,7 +63,7 @@ def test_a_killed_sharded_run_leaves_no_process_and_goes_on_in_one(prepared):
         family = [pid for child in children_of(stage.pid) for pid in (child, *children_of(child))]
         stage.kill()
     assert len(family) > 2 and eventually(lambda: not any(map(is_running, family)))
-    assert not killed.run.adapter.exists()
+    assert not killed.run.link("adapter").exists()
     assert_same(go(killed, *steps), whole)
 
 

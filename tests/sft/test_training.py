@@ -8,12 +8,11 @@ from peft import PeftModel, get_peft_model_state_dict
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rootstill.core import RootstillError, load_config
-from rootstill.core.config import TrainConfig, VllmConfig
+from rootstill.core.config import TrainConfig
 from rootstill.core.records import AdapterCard
 from rootstill.engines.weights import load_model
 from rootstill.sft import loop
 from rootstill.sft.data import batches, learning_rate, select
-from rootstill.sft.stage import train_sft
 from rootstill.training.lora import add_adapter, choose_targets, layers_missed
 from rootstill.training.model import TokenLogprobs
 from training import plain_loss
@@ -22,7 +21,7 @@ CPU = torch.device("cpu")
 
 
 def go(made, **settings):
-    train_sft(TrainConfig(**settings), made.role, made.run, VllmConfig())
+    made.train(**settings)
     return made
 
 
@@ -49,9 +48,9 @@ def test_training_weighs_every_token_alike_and_lowers_the_loss(prepared, archite
     before = plain_loss(base := load_model(made.role, CPU), made.rows).item()
     assert made.metrics()["steps"][0]["loss"] == pytest.approx(before, abs=0.3 if method == "qlora" else 1e-4)
     if method == "full":
-        tuned = load_model(made.role.model_copy(update={"model": str(made.run.adapter)}), CPU)
+        tuned = load_model(made.role.model_copy(update={"model": str(made.run.link("adapter"))}), CPU)
     else:
-        tuned = PeftModel.from_pretrained(base, made.run.adapter)
+        tuned = PeftModel.from_pretrained(base, made.run.link("adapter"))
     assert plain_loss(tuned, made.rows) < before - 0.5
 
 
@@ -76,7 +75,7 @@ def test_a_stopped_run_goes_on_to_the_same_weights_and_a_finished_one_is_not_red
     steps = stop_before_step(monkeypatch, 3)
     with pytest.raises(KeyboardInterrupt):
         go(stopped, **settings)
-    assert not stopped.run.adapter.exists()
+    assert not stopped.run.link("adapter").exists()
     go(go(stopped, **settings), **settings, offload="always")
     assert steps == [0, 1, 2, 3, 3, 4] and stopped.metrics()["validation"] == whole.metrics()["validation"]
     torch.testing.assert_close(stopped.weights(), whole.weights(), atol=0, rtol=0)
@@ -95,7 +94,7 @@ def test_a_checkpoint_as_torch_and_peft_write_it_is_taken_up(prepared, monkeypat
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
     optimizer.step()
     state = {"adapter": get_peft_model_state_dict(model), "optimizer": optimizer.state_dict()}
-    (folder := old.run.path / "adapters" / whole.run.adapter.resolve().name).mkdir(parents=True)
+    (folder := old.run.path / "adapters" / whole.run.link("adapter").resolve().name).mkdir(parents=True)
     torch.save({"format": 1, "history": [{"step": 1, "loss": 9.0}], **state}, folder / "checkpoint.pt")
     torch.testing.assert_close(go(old, **settings).weights(), whole.weights(), atol=2e-4, rtol=0)
     assert old.metrics()["steps"][0]["loss"] == 9
@@ -135,11 +134,11 @@ def test_trying_the_longest_row_first_changes_nothing(prepared, monkeypatch, cap
 
 def test_the_validation_loss_is_of_a_room_that_is_not_trained_on_and_reaches_tensorboard(prepared):
     made = go(prepared(), steps=3, validation_share=0.3, validate_every=2, trackers="tensorboard")
-    (room,), metrics = AdapterCard.load(made.run.adapter / "card.json").validation_rooms, made.metrics()
+    (room,), metrics = AdapterCard.load(made.run.link("adapter") / "card.json").validation_rooms, made.metrics()
     apart = made.rows["abc".index(room)]
     assert {step["tokens"] for step in metrics["steps"]} == {211 - apart.trained}
     assert [point["step"] for point in metrics["validation"]] == [0, 2, 3]
-    tuned = PeftModel.from_pretrained(load_model(made.role, CPU), made.run.adapter)
+    tuned = PeftModel.from_pretrained(load_model(made.role, CPU), made.run.link("adapter"))
     assert metrics["validation"][-1]["loss"] == pytest.approx(plain_loss(tuned, [apart]).item(), abs=1e-4)
     logged = EventAccumulator(str(next((made.run.logs / "tensorboard").iterdir()))).Reload()
     assert [step.value for step in logged.Scalars("loss")] == pytest.approx([step["loss"] for step in metrics["steps"]])
@@ -157,7 +156,7 @@ def test_a_row_over_the_limit_is_refused_or_counted_as_dropped(prepared):
     with pytest.raises(RootstillError, match=r"1 of 3 rows are over.*up to 210 tokens"):
         go(made := prepared(), max_row_tokens=100)
     go(made, max_row_tokens=100, long_rows="drop", epochs=1)
-    assert AdapterCard.load(made.run.adapter / "card.json").dropped_rows == 1
+    assert AdapterCard.load(made.run.link("adapter") / "card.json").dropped_rows == 1
     assert [step["tokens"] for step in made.metrics()["steps"]] == [11]
 
 
@@ -192,7 +191,7 @@ def test_an_adapter_has_the_served_models_keys_and_none_for_fused_experts(prepar
     assert all(key.startswith(f"base_model.model.{prefix}.layers.") for key in keys)
     assert expected <= {key.split(".")[-3] for key in keys}
     assert not [key for key in keys for part in (".experts.", ".indexer.", "gate.", "kv_b_proj") if part in key]
-    assert not json.loads((made.run.adapter / "adapter_config.json").read_text()).get("target_parameters")
+    assert not json.loads((made.run.link("adapter") / "adapter_config.json").read_text()).get("target_parameters")
 
 
 def test_targets_that_vllm_fuses_go_together_and_missed_layers_are_counted():

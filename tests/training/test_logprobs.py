@@ -6,11 +6,11 @@ import pytest
 import torch
 from making import random_adapter
 
-from rootstill.core import RunFolder, load_config
+from rootstill.core import load_config
 from rootstill.core.records import Probe
 from rootstill.filtering.dataset import rows_of
+from rootstill.pipeline.opening import for_writing
 from rootstill.rooms import generate_rooms, load_rooms
-from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
 from rootstill.training.model import Row, TokenLogprobs
 
@@ -39,8 +39,10 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
     Probe(ids=ids, base=before, tuned=TokenLogprobs(model)([text]).tolist()).save(adapter.path / "probe.json")
     rooms = load_rooms(generate_rooms(tmp_path / "rooms", 1, (2, 2), preset="mini")[0])
 
-    async def sample_both(run):
-        async with Runner(config, run, "eval", rooms, [Arm("base", 0.6), Arm("distilled", 0.6, adapter)]) as runner:
+    async def sample_both(experiment):
+        distilled = experiment.base.with_actor("root", experiment.base.root.adapted(adapter, "root"))
+        arms = [experiment.arm("base", "eval", experiment.base), experiment.arm("distilled", "eval", distilled)]
+        async with Runner(experiment, arms, rooms) as runner:
             await runner.sample(per_room=4)
 
     @torch.no_grad()
@@ -51,8 +53,9 @@ def test_trainer_and_sampler_agree_over_three_turns_with_and_without_an_adapter(
         both = {"base": base, "distilled": scorer(inputs)}
         return {arm: float((ours - torch.tensor(row["logprobs"])).abs().max()) for arm, ours in both.items()}
 
-    with RunFolder.locked(config.run_dir) as run:
-        asyncio.run(sample_both(run))
+    with for_writing(config) as experiment:
+        asyncio.run(sample_both(experiment))
+    run = experiment.run
     assert ("the adapter moves logprobs by" in capsys.readouterr().out) == (engine == "vllm")
     for arm, other in (("base", "distilled"), ("distilled", "base")):
         trajectories = [run.trajectory(rollout.id) for rollout in run.rollouts() if rollout.arm == arm]

@@ -45,7 +45,7 @@ class Peak(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("recompute", [True, False])
+@pytest.mark.parametrize("recompute", [True, pytest.param(False, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("architecture", SHAPES)
 def test_the_estimate_for_each_token_is_enough_and_not_double(architecture, recompute, monkeypatch):
     monkeypatch.setitem(head.LOGITS_PER_CHUNK, "cpu", 3000)
