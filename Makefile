@@ -12,7 +12,7 @@ PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 BIN := .venv/bin
 READY := .venv/.installed
 STAGES := sample grade filter train rl supervisor eval report
-PACKAGES := cli core engines eval filtering grading harness pipeline rl rooms sampling sft supervisor training
+PACKAGES := cli core engines eval filtering grading harness migration pipeline rl rooms sampling sft supervisor training
 # vLLM pins its own torch.
 GPU_INSTALL := -e '.[dev,gpu]'
 CPU_INSTALL := -e '.[dev]' torch==2.13.0

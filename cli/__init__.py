@@ -1,7 +1,8 @@
 """The commands. They parse arguments and print; `pipeline` does the work."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from rootstill.core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from rootstill.pipeline.method import STAGES, run_stages
@@ -9,9 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["STAGES", "review", "run_stages"]
 
-
-def __getattr__(name: str) -> object:
-    """Import the pipeline on first use. It takes a second, which most commands do without."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"rootstill.pipeline.{'review' if name == 'review' else 'method'}"), name)
+__getattr__ = lazy_exports({"pipeline.method": "STAGES run_stages", "pipeline.review": "review"})

@@ -17,6 +17,7 @@ Format = Annotated[
 ]
 Role = Annotated[TrainedRole, typer.Option(help="Whose dataset.")]
 OneTurn = Annotated[bool, typer.Option("--one-turn", help="End a pair with the first turn in which it differs.")]
+Round = Annotated[int | None, typer.Option("--round", min=1, help="Only this round, and not all.")]
 
 
 def label(
@@ -52,11 +53,12 @@ def export(
     form: Format = "messages",
     role: Role = "root",
     one_turn: OneTurn = False,
+    round_: Round = None,
 ) -> None:
     """Write the accepted rollouts to a file."""
-    from rootstill.pipeline.sharing import export_dataset
+    from rootstill.pipeline.dataset_export import Rows, export_dataset
 
-    export_dataset(load_config(run, overrides or ()), out, form, role, one_turn)
+    export_dataset(load_config(run, overrides or ()), out, Rows(form, role, one_turn, round_))
 
 
 @dataset_app.command()
@@ -67,9 +69,10 @@ def push(
     form: Format = "messages",
     role: Role = "root",
     one_turn: OneTurn = False,
+    round_: Round = None,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read it. The rows quote their rooms.")] = False,
 ) -> None:
     """Upload the accepted rollouts and their card to the Hugging Face Hub, as a private dataset."""
-    from rootstill.pipeline.sharing import push_dataset
+    from rootstill.pipeline.dataset_export import Rows, push_dataset
 
-    push_dataset(load_config(run, overrides or ()), repo, form, role, one_turn, public)
+    push_dataset(load_config(run, overrides or ()), repo, Rows(form, role, one_turn, round_), public)

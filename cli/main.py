@@ -10,9 +10,10 @@ import importlib.metadata
 import io
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
@@ -150,9 +151,10 @@ def export(
 ) -> None:
     """Write a run's adapter or merged weights, with tokenizer and model card."""
     folder = open_run(run, overrides or ())
+    from rootstill.pipeline.staleness import current_root
     from rootstill.training.export import export_root
 
-    export_root(folder, root, out, merge, dtype)
+    export_root(current_root(folder, root, lambda: load_config(run, overrides or ())), out, merge, dtype)
 
 
 @app.command()
@@ -163,11 +165,19 @@ def redo(
     status: Annotated[list[str] | None, typer.Option(help="Only those that ended so, such as timed_out.")] = None,
     split: Annotated[Split | None, typer.Option(help="Only training rollouts, or only held-out ones.")] = None,
     grades: Annotated[bool, typer.Option("--grades", help="Keep the rollouts, and grade them again.")] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Keep their journals, and pay only for what differs.")
+    ] = False,
 ) -> None:
     """Set results aside, with all that depends on them, so that the next command makes them again."""
+    from rootstill.pipeline.opening import migrate_if_possible
     from rootstill.pipeline.redo import Selection, set_aside
 
-    set_aside(open_run(run).path, Selection(ids or (), arm or (), status or (), split), grades)
+    if (folder := open_run(run)).manifest().unmigrated is not None:
+        migrate_if_possible(load_config(run))
+    with RunFolder.locked(folder.path):
+        what: Any = "grades" if grades else "replay" if replay else "rollouts"
+        set_aside(folder, Selection(ids or (), arm or (), status or (), split), what)
 
 
 @app.command("judge-check")
@@ -181,11 +191,16 @@ def judge_check(
     """Measure a judge's agreement and kappa on memos whose right verdicts are known by construction."""
     from rootstill.engines.pool import EnginePool
     from rootstill.grading.judge_check import check_judge
+    from rootstill.pipeline.opening import for_writing
 
     config = load_config(run, overrides or ())
-    judge, pool = config.eval_judge if of_eval else config.judge, EnginePool(config, RunFolder(config.run_dir))
-    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-        result = asyncio.run(check_judge(judge, pool, rooms))
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        for_writing(config.changed(run_dir=scratch)) as experiment,
+        contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),
+    ):
+        judge = (experiment.eval_graders[0] if of_eval else experiment.grader).judge
+        result = asyncio.run(check_judge(judge, EnginePool(config.serving, experiment.run), rooms))
     if as_json:
         return print_json(result)
     name, rows = result.pop("judge"), result.pop("by_kind") | {"all": result}
@@ -211,7 +226,7 @@ def threshold(
     from rootstill.supervisor.supervision import pick_threshold
 
     config = load_config(run, overrides or ())
-    picked = pick_threshold(config, RunFolder.open(config.run_dir), rate)
+    picked = pick_threshold(config.supervisor, config.root.model, RunFolder.open(config.run_dir), rate)
     if as_json:
         return print_json(picked)
     print_text(f"supervisor.threshold={picked['threshold']!r}")

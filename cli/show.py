@@ -6,7 +6,8 @@ import typer
 
 from rootstill.cli.output import AsJson, Run, print_json, print_rows, print_text
 from rootstill.core.config_loading import open_run
-from rootstill.core.records import Split, message_text
+from rootstill.core.messages import message_text
+from rootstill.core.records import Split
 
 
 def show(
@@ -24,10 +25,10 @@ def show(
 ) -> None:
     """List a run's rollouts, or show one with its conversation, memo and verdicts."""
     from rootstill.filtering.labels import find_rollout
-    from rootstill.filtering.listing import Listing, Query
+    from rootstill.filtering.listing import Fates, Query, dataset_cards
 
     run = open_run(source, [argument for argument in arguments or () if "=" in argument])
-    listing = Listing(run)
+    listing = Fates(run, dataset_cards(run))
     if rollout_id := " ".join(argument for argument in arguments or () if "=" not in argument):
         rollout, grade = find_rollout(run, rollout_id), run.grade(rollout_id)
         trajectory = run.trajectory(rollout_id)

@@ -1,20 +1,35 @@
 """`rootstill status`: a run's progress, as text or JSON."""
 
-from collections.abc import Iterator
+import contextlib
+import io
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rootstill.cli.output import AsJson, Overrides, Run, print_json, print_text
-from rootstill.core.config_loading import open_run
+from rootstill.core.config_loading import load_config, open_run
+from rootstill.core.errors import RootstillError
 
 
 def status(run: Run, overrides: Overrides = None, as_json: AsJson = False) -> None:
-    """Show a run's progress, acceptance, throughput and time left. It is safe beside a running stage."""
+    """Show a run's progress, acceptance, time left, and which results are stale. It is safe beside a running stage."""
     from rootstill.sampling.status import status_of
 
     report = status_of(open_run(run, overrides or ()))
+    report["stale"] = None if report["running"] else _stale(run, overrides or ())
     if as_json:
         return print_json(report)
     return print_text("\n".join(f"{name:<12}{text}" for name, text in _lines(report)))
+
+
+def _stale(run: str, overrides: Sequence[str]) -> list[str]:
+    from rootstill.pipeline.opening import for_reading
+    from rootstill.pipeline.staleness import stale_results
+
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), for_reading(load_config(run, overrides)) as experiment:
+            return stale_results(experiment)
+    except RootstillError as error:
+        return [f"not known: {error}"]
 
 
 def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -37,6 +52,7 @@ def _lines(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield from _acceptance(side["acceptance"])
     if dataset := report["dataset"]:
         yield "dataset", f"{dataset['rollouts']} rollouts in {dataset['rows']} rows"
+    yield from (("stale", reason) for reason in report["stale"] or ())
     if pace := report["throughput"]:
         cached = f" ({pace['cached_share']:.0%} cached)" if pace["cached_share"] else ""
         yield "episodes", f"{pace['episodes_running']} running, {pace['rollouts_per_hour']:,.1f} finished an hour"

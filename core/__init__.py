@@ -1,7 +1,8 @@
 """Config, records, the run folder and errors."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from rootstill.core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from rootstill.core.config import Config
@@ -12,10 +13,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Config", "Grade", "Rollout", "RootstillError", "RunFolder", "Trajectory", "load_config"]
 
-
-def __getattr__(name: str) -> object:
-    """Imported on first use, so that `make gpu-check` can run the trainer's core where pydantic is missing."""
-    for module in ("errors", "records", "config", "config_loading", "run_folder") if name in __all__ else ():
-        if found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None):
-            return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_exports(
+    {
+        "core.config": "Config",
+        "core.config_loading": "load_config",
+        "core.errors": "RootstillError",
+        "core.records": "Grade Rollout Trajectory",
+        "core.run_folder": "RunFolder",
+    }
+)

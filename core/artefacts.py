@@ -23,17 +23,16 @@ class Dataset:
         return self.path / "train.parquet"
 
     @property
-    def has_card(self) -> bool:
-        return (self.path / _CARD).exists()
-
-    @property
-    def withdrawal_file(self) -> Path:
-        """It exists from when `redo` sets aside a source of the dataset until `filter` gives the same rows again."""
-        return self.path / "withdrawn"
+    def is_whole(self) -> bool:
+        return self.rows_file.exists() and DatasetCard.load_if_whole(self.path / _CARD) is not None
 
     @cached_property
     def card(self) -> DatasetCard:
         return DatasetCard.load(self.path / _CARD)
+
+    def trained_on(self) -> dict[str, Path]:
+        """Return the stored text of each room that it has rows from, by the room's name."""
+        return {name: self.path.parents[1] / "store" / key for name, key in self.card.stores.items()}
 
     def save_card(self, card: DatasetCard) -> None:
         card.save(self.path / _CARD)
@@ -113,7 +112,7 @@ class Adapter:
     def dataset(self) -> Dataset | None:
         """The dataset that it was fine-tuned on, if that is still in its run."""
         folder = self._in_its_run("datasets", self.card.dataset)
-        return Dataset(folder) if folder and Dataset(folder).has_card else None
+        return Dataset(folder) if folder and Dataset(folder).is_whole else None
 
     def lineage(self) -> list["Adapter"]:
         """List the adapters that training went through, from the first to this one. One with no card has none."""
@@ -121,6 +120,11 @@ class Adapter:
             return []
         parent = self._in_its_run("adapters", self.card.parent)
         return [*(Adapter(parent).lineage() if parent else []), self]
+
+    def trained_on(self) -> dict[str, Path]:
+        """Return the stored text of each room that any training in its lineage saw, by the room's name."""
+        stores = (pair for ancestor in self.lineage() for pair in ancestor.card.stores.items())
+        return {name: folder for name, key in stores if (folder := self._in_its_run("store", key))}
 
     def own_files(self) -> list[Path]:
         """List the files that make the model, without the records of its training."""

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -347,12 +348,10 @@ class TrainConfig(Section):
     def sharded(self) -> bool:
         return self.parallel == "fsdp" and self.all_processes > 1
 
-    def shape_differences(self, stored: dict[str, Any]) -> str:
-        """Spell the `stored` settings of an adapter that keep these from training it further."""
-        return self.differences({key: stored[key] for key in ADAPTER_SHAPE if key in stored}, "train")
-
 
 ADAPTER_SHAPE = ("method", "lora_rank", "lora_alpha", "lora_targets")
+ONLINE_TRAINING = (*ADAPTER_SHAPE, "max_grad_norm", "seed")
+"""The keys of `train` that RL and the supervisor's training use."""
 HOW_TO_TRAIN = {"roles", "gradient_checkpointing", "checkpoint_every_s", "validate_every", "offload", "trackers"}
 HOW_TO_TRAIN |= {"processes", "parallel", "machines", "machine_rank", "main_address"}
 """Keys of `train` that leave the weights the same, and so may change before a run goes on."""
@@ -405,10 +404,6 @@ class RlConfig(Section):
         if self.batch_size % self.group_size:
             raise ValueError(f"batch_size={self.batch_size} counts rollouts; make it a multiple of group_size")
         return self
-
-
-RL_IDENTITY = {"group_size", "batch_size", "learning_rate"}
-"""The keys of `rl` that make another run. The others may change before it goes on."""
 
 
 TrainedRoot = Literal["distilled", "unfiltered", "rl", "distilled_rl"]
@@ -478,9 +473,30 @@ class EvalConfig(Section):
         return self.per_room * (2 + self.base_greedy + self.unfiltered + others)
 
 
+class FunctionsConfig(Section):
+    timeout_s: Seconds = 120
+    """How long one call of your reward, tool or filter rule may take. A worker's first call may take twice that."""
+    workers: Count = 8
+    """The most processes for each function. A second starts only while calls are slow."""
+
+
+@dataclass(frozen=True)
+class Serving:
+    """What the servers of a run have to provide for."""
+
+    vllm: VllmConfig
+    roles: dict[str, RoleConfig]
+    adapted: tuple[str, ...]
+    """The model of each role for which the run may train a LoRA adapter."""
+    lora_rank: int
+
+    def lora_ranks(self, served: RoleConfig) -> list[int]:
+        return [self.lora_rank] * self.adapted.count(served.model)
+
+
 _INHERITING = ("subagent", "judge", "supervisor")
-_SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
-_SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens", "price")
+SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
+SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens", "price")
 
 
 class Config(Section):
@@ -498,6 +514,7 @@ class Config(Section):
     harness: HarnessConfig = HarnessConfig()
     sampling: SamplingConfig = SamplingConfig()
     grading: GradingConfig = GradingConfig()
+    functions: FunctionsConfig = FunctionsConfig()
     filter: FilterConfig = FilterConfig()
     train: TrainConfig = TrainConfig()
     selection: SelectionConfig = SelectionConfig()
@@ -517,8 +534,9 @@ class Config(Section):
                 return role
             same_engine = role.get("engine", root.get("engine")) == root.get("engine")
             # A key goes only to the server that it was meant for.
-            server = _SAME_SERVER if role.get("url", root.get("url")) == root.get("url") else ("engine",)
-            keys = (*(server if same_engine else ()), *(() if "model" in role else _SAME_MODEL))
+            server = SAME_SERVER if role.get("url", root.get("url")) == root.get("url") else ("engine",)
+            keys = (*(server if same_engine else ()), *(() if "model" in role else SAME_MODEL))
+            keys += ("model_version",) * ({"url", "model"} <= set(keys))
             return {key: root[key] for key in keys if key in root} | role
 
         def further_judge(role: Any) -> Any:
@@ -531,9 +549,8 @@ class Config(Section):
                 and isinstance(judge := data["judge"], dict)
             ):
                 moved = any(role.get(key, judge.get(key)) != judge.get(key) for key in ("engine", "url"))
-                return {
-                    key: value for key, value in judge.items() if not (moved and key in ("url", "api_key_env"))
-                } | role
+                own = ("url", "api_key_env", "model_version") if moved else ()
+                return {key: value for key, value in judge.items() if key not in own} | role
             return completed(role)
 
         data = data | {name: completed(data.get(name) or {}) for name in _INHERITING}
@@ -594,12 +611,6 @@ class Config(Section):
             name: self.train.changed(**keys) for name, keys in self.selection.trials.items()
         }
 
-    def trial_of(self, stored: dict[str, Any]) -> tuple[str, TrainConfig]:
-        """Return the trial that an adapter with these `stored` settings came from, or else `train`."""
-        settings = {key: value for key, value in stored.items() if key not in HOW_TO_TRAIN}
-        matching = (pair for pair in self.trials.items() if not pair[1].differences(settings, "train"))
-        return next(matching, ("train", self.train))
-
     @property
     def taught_roles(self) -> tuple[TrainedRole, ...]:
         """The roles that the teacher takes in the first round."""
@@ -607,48 +618,23 @@ class Config(Section):
             return ()
         return self.teacher.roles or ("root" if "root" in self.train.roles else "subagent",)
 
-    def with_teacher(self) -> Self:
-        """Return the config of the first round, in which the teacher stands in for the roles that it teaches."""
-        if not (teacher := self.teacher):
-            return self
-        changes: dict[str, Any] = {}
-        if "root" in self.taught_roles:
-            action = "fence" if self.harness.action == "fence" else "auto"
-            changes["root"] = RoleConfig(**teacher.model_dump(exclude={"roles", "prompt"}, exclude_unset=True))
-            changes["harness"] = {"action": action, "prompt": teacher.prompt or self.harness.prompt}
-        if "subagent" in self.taught_roles:  # It keeps the student's limits, so that its replies fit the student.
-            changes["subagent"] = teacher.model_dump(
-                include={*_SAME_SERVER, *_SAME_MODEL, "extra_body", "concurrency"} - {"context_tokens"}
-            ) | teacher.model_dump(include={"thinking", "top_p", "top_k", "presence_penalty"}, exclude_unset=True)
-        return self.changed(**changes)
-
-    @property
-    def eval_judge(self) -> JudgeConfig:
-        return self.eval_judges[0]
-
     @property
     def eval_judges(self) -> tuple[JudgeConfig, ...]:
         return self.eval.judge if isinstance(self.eval.judge, tuple) else (self.eval.judge or self.judge,)
 
     @property
-    def episode_roles(self) -> dict[str, RoleConfig]:
-        """The roles whose models work in an episode, by their key."""
-        roles = {"root": self.root, "subagent": self.subagent, "supervisor": self.supervisor}
-        return {key: role for key, role in roles.items() if role.needs_model}
-
-    @property
     def roles(self) -> dict[str, RoleConfig]:
         """Every role that needs a model, by its key."""
-        others = {"teacher": self.teacher, "judge": self.judge}
+        roles = {key: getattr(self, key) for key in ("root", "subagent", "supervisor", "teacher", "judge")}
         for number, judge in enumerate(self.eval_judges if self.eval.judge else ()):
-            others[f"eval.judge[{number}]" if number else "eval.judge"] = judge
-        return self.episode_roles | {key: role for key, role in others.items() if role and role.needs_model}
+            roles[f"eval.judge[{number}]" if number else "eval.judge"] = judge
+        return {key: role for key, role in roles.items() if role and role.needs_model}
 
-    def lora_ranks(self, served: RoleConfig) -> list[int]:
-        """List the rank of each LoRA adapter that this run may train for the model of `served`."""
+    @property
+    def serving(self) -> Serving:
         trained = [] if self.train.method == "full" else [getattr(self, role) for role in self.train.roles]
-        adapted = [role for role in (*trained, self.supervisor) if role.needs_model and role.model == served.model]
-        return [max(trial.lora_rank for trial in self.trials.values())] * len(adapted)
+        adapted = tuple(role.model for role in (*trained, self.supervisor) if role.needs_model)
+        return Serving(self.vllm, self.roles, adapted, max(trial.lora_rank for trial in self.trials.values()))
 
     def with_functions(
         self, reward: FunctionRef | None, tools: Sequence[FunctionRef] | None, filters: Sequence[FunctionRef] | None
@@ -661,6 +647,14 @@ class Config(Section):
         }
         return self.changed(**given) if (given := {name: keys for name, keys in changes.items() if keys}) else self
 
+    def with_defaults(self, defaults: dict[str, Any]) -> Self:
+        """Return the config with these values, by `section.key`, wherever it does not set that key."""
+        config = self
+        for (section, _, key), value in ((name.partition("."), value) for name, value in defaults.items()):
+            if key not in getattr(self, section).model_fields_set:
+                config = config.changed(**{section: {key: value}})
+        return config
+
     def for_any_stage(self) -> Self:
         """Turn on a supervisor that has a model or arms of its own, so that `serve` and `plan` provide for it."""
         named = self.supervisor.model not in ("", self.root.model) or self.eval.supervisor_controls
@@ -669,7 +663,7 @@ class Config(Section):
     def as_written(self) -> dict[str, Any]:
         """Return the keys that were set, less those that a role inherits, so that overrides of `root` reach it."""
         whole = self.model_dump(mode="json", exclude_unset=True)
-        inherited = [(key, whole["root"].get(key)) for key in (*_SAME_SERVER, *_SAME_MODEL)]
+        inherited = [(key, whole["root"].get(key)) for key in (*SAME_SERVER, *SAME_MODEL, "model_version")]
         short = whole | {
             name: {key: value for key, value in whole[name].items() if (key, value) not in inherited}
             for name in _INHERITING

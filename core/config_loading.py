@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any, get_args
@@ -22,12 +22,18 @@ SHIPPED = Path(str(resources.files("rootstill.configs")))
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
-def load_config(source: str | Path, overrides: Sequence[str] = ()) -> Config:
-    """Load a YAML file, a shipped config or a run folder's, then apply overrides such as `sampling.per_room=4`."""
+def load_config(source: str | Path, overrides: Sequence[str] | Mapping[str, Any] = ()) -> Config:
+    """Load a YAML file, a shipped config or a run folder's, and then apply overrides.
+
+    Those are a list such as `["sampling.per_room=4"]`, or a dict whose keys may be dotted or nested.
+    """
     run = RunFolder(Path(source).expanduser())
     data = run.stored_config() if run.exists else _read_with_parents(find_file(str(source), SHIPPED, "config"), ())
-    for override in overrides:
-        data = _merge(data, _parse_override(override))
+    overrides = [overrides] if isinstance(overrides, str) else overrides
+    for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides):
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        data = _merge(data, value)
     try:
         return Config.model_validate(_expand(data))
     except ValidationError as error:
@@ -111,7 +117,7 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _parse_override(override: str) -> dict[str, Any]:
+def _parse_override(override: str) -> tuple[str, Any]:
     key, equals, text = override.partition("=")
     if not equals or not key:
         raise RootstillError(f"{override!r} is not an override; write key=value, as in sampling.per_room=4")
@@ -119,11 +125,7 @@ def _parse_override(override: str) -> dict[str, Any]:
     if not text.strip() and (last in _TEXT_KEYS or key in _PATH_KEYS):  # Most likely a shell variable that is not set.
         raise RootstillError(f"{override} has no value; give one, or write {key}=null to unset it")
     value = parse_yaml(text, override)
-    if last in _TEXT_KEYS and isinstance(value, int | float):
-        value = text.strip()
-    for part in reversed(key.split(".")):
-        value = {part: value}
-    return dict(value)
+    return key, text.strip() if last in _TEXT_KEYS and isinstance(value, int | float) else value
 
 
 def _expand(value: Any) -> Any:
@@ -139,7 +141,7 @@ def _expand(value: Any) -> Any:
         return None
     if isinstance(value, dict):
         return {key: _expand(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_expand(item) for item in value]
     return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
 

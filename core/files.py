@@ -1,6 +1,7 @@
 """Reading users' text, and writing our own files so that a kill never leaves half of one."""
 
 import errno
+import hashlib
 import json
 import os
 import tempfile
@@ -8,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from rootstill.core.hashing import digest
 
 _ENCODINGS = ("utf-16", "cp1251", "gb18030", "big5", "cp932", "cp949")
 """Besides UTF-8 and Windows-1252. With Windows-1250 among them, a Western £5 would too often be read as Ł5."""
@@ -83,16 +86,33 @@ def read_lines(path: Path) -> list[dict[str, Any]]:
     return found
 
 
-def recover_lines(path: Path) -> list[dict[str, Any]]:
-    """The same, before appending more: it cuts off a last line that a kill left unfinished."""
-    if not path.exists():
-        return []
-    if (whole := path.read_bytes().rfind(b"\n") + 1) < path.stat().st_size:
+def cut_unfinished_line(path: Path) -> None:
+    """Cut off a last line that a kill left unfinished, so that more can be appended."""
+    if path.exists() and (whole := path.read_bytes().rfind(b"\n") + 1) < path.stat().st_size:
         os.truncate(path, whole)
-    return read_lines(path)
+
+
+def recover_lines(path: Path) -> list[dict[str, Any]]:
+    """Read the lines of a file that is about to be appended to, and may not exist yet."""
+    cut_unfinished_line(path)
+    return read_lines(path) if path.exists() else []
 
 
 def cache_folder() -> Path:
     """Return the user's cache, which holds only what can be made again."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rootstill"
     return Path(os.environ.get("ROOTSTILL_CACHE") or default).expanduser()
+
+
+def file_digest(file: Path) -> str:
+    """Hash a file. A large one is read again only if it may have changed, since a gigabyte takes about a second."""
+    if (info := file.stat()).st_size < 1 << 20:
+        return hashlib.sha256(file.read_bytes()).hexdigest()
+    stamp = digest(str(file.resolve()), info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+    if (remembered := cache_folder() / "weights" / stamp).exists():
+        return remembered.read_text()
+    with file.open("rb") as data:
+        content = hashlib.file_digest(data, "sha256").hexdigest()
+    with suppress(OSError):  # The cache may be read-only.
+        write_text(remembered, content)
+    return content

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
+from typing import Any
 
 
 def digest_bytes(data: bytes) -> str:
@@ -16,3 +18,9 @@ def digest(*parts: object) -> str:
 def derive_seed(*parts: object) -> int:
     """A 31-bit seed, which every server and generator accepts."""
     return int(digest(*parts), 16) % 2**31
+
+
+def episode_digest(segments: Sequence[Sequence[int]], messages: Sequence[dict[str, Any]], memo: str) -> str:
+    """Hash what a root saw and wrote, without the ids of its calls, which a server draws at random."""
+    said = [(each["content"], [call["function"] for call in each.get("tool_calls", ())]) for each in messages]
+    return digest(segments, said, memo)

@@ -1,4 +1,4 @@
-"""What a run stores. Released records stay readable: add fields with defaults, or raise `format` and migrate."""
+"""What a run stores. To change a released record, raise its `format` and add a step to `rootstill.migration`."""
 
 import functools
 import itertools
@@ -10,13 +10,15 @@ from pydantic import BaseModel, ConfigDict
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
+from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs
+from rootstill.core.messages import Message
+from rootstill.migration.records import upgraded
 
 Split = Literal["train", "eval"]
 SPLITS: tuple[Split, ...] = ("train", "eval")
 Status = Literal["finished", "out_of_turns", "out_of_context", "out_of_budget", "timed_out", "error"]
 Stop = Literal["stop", "length"]
-Message = dict[str, Any]
-"""A chat message in OpenAI's form."""
 
 
 class Damaged(RootstillError):
@@ -39,9 +41,9 @@ class Stored(Record):
     def load(cls, path: Path) -> Self:
         try:
             data = json.loads(path.read_bytes())
-            if (version := data["format"]) > cls.model_fields["format"].default:
+            if (version := data["format"]) > (current := cls.model_fields["format"].default):
                 raise RootstillError(f"{path} has format {version}, from a newer Rootstill; upgrade to read it")
-            return cls.model_validate(data)
+            return cls.model_validate(data if version == current else upgraded(cls.__name__, data, path))
         except (ValueError, KeyError, TypeError):
             raise Damaged(f"{path} is damaged; delete it, and its stage will make it again") from None
 
@@ -59,6 +61,8 @@ class Policy(Record):
 
     model: str
     revision: str | None = None
+    weights: str | None = None
+    """A hash of the model's files, if it is a folder."""
     adapter: str | None = None
     """A hash of the adapter's files."""
 
@@ -96,6 +100,7 @@ class Turn(Record):
 class Trajectory(Stored):
     """The root's side of an episode. Within a segment, each prompt is the one before with more appended."""
 
+    format: int = 2
     segments: tuple[tuple[int, ...], ...]
     turns: tuple[Turn, ...]
     messages: tuple[Message, ...]
@@ -134,7 +139,7 @@ class Outcome(Record):
 
     status: Status
     error: str | None = None
-    harness_rules: int = 1
+    harness_rules: int = 0
     """The version of the rules by which the harness read the root's replies."""
     turns: int
     repaired_turns: int | None = None
@@ -196,16 +201,21 @@ class Branch(Record):
 
 
 class Rollout(Stored, Outcome):
-    """One attempt at a room. Its grade is stored beside it."""
+    """One attempt at a room. Its inputs are the room and its arm's. Its grade is stored beside it."""
 
+    format: int = 2
     id: str
     room: str
     room_digest: str
     room_tokens: int
-    store: str | None = None
+    deliverables: tuple[str, ...] | None = None
+    """The files that its root was asked for, if several."""
+    store: str
     """The folder below `store/` that holds the text that it read."""
     split: Split
     arm: str
+    arm_id: str
+    """The entry of `run.json` that holds its arm's inputs."""
     round: int = 0
     index: int
     seed: int
@@ -213,13 +223,11 @@ class Rollout(Stored, Outcome):
     """The rollout that it is a branch of, or a fork of in the supervisor's training."""
     branch: Branch | None = None
     policy: Policy
-    variant: str | None = None
-    """A hash of the arm's own settings, if they are not the run's."""
     subagent_policy: Policy | None = None
-    subagent_variant: str | None = None
-    """A hash of the sub-agents' adapter and temperature, if the arm has its own."""
-    memo: str | None = None
-    """A hash of the memo that it ended with. The first release did not record one."""
+    memo: str = ""
+    """A hash of the memo that it ended with."""
+    content: str = ""
+    """A hash of all that its root saw and wrote."""
     imported: bool = False
     """Only its memo is known."""
     supervised: Supervised | None = None
@@ -235,8 +243,18 @@ class Rollout(Stored, Outcome):
         return self.tokens - (self.branch.shared_tokens if self.branch else 0)
 
     @property
+    def met_a_fault(self) -> bool:
+        """Whether a failure on our side shaped it, so that the next command tries that part again."""
+        return self.status == "error" or self.subagent_faults > 0
+
+    @property
     def branch_number(self) -> int:
         return self.branch.number if self.branch else 0
+
+    @property
+    def subject(self) -> str:
+        """What a label is about: this episode of this attempt, however often it is sampled again."""
+        return digest(self.room_digest, self.seed, self.branch_number, self.content)
 
 
 class Traits(Stored):
@@ -290,22 +308,16 @@ class Verdict(Record):
 
 
 class Grade(Stored):
+    format: int = 2
     judge: str
     key: str
-    """A hash of the judge's settings and the rubric. A grade with another key is out of date."""
-    memo: str | None = None
-    """A hash of the memo that it is about. The first release did not record one."""
-    views: str | None = None
-    """A hash of what each criterion's judge saw, if the memo holds several deliverables."""
-    server: str | None = None
-    """The judge's address, served name and weights, as far as they are known."""
-    rules: int | None = None
-    """The version of the rules judge, from 3 on."""
+    """A hash of the judge and the rubric, which names the file of a further judge's grade."""
+    inputs: Inputs
+    cache: str | None = None
+    """The file below `verdicts/` that remembers what an LLM judge said of this memo."""
     verdicts: tuple[Verdict, ...]
     partial: bool = False
     """Some criteria were not put to the judge, because the rollout could not be accepted."""
-    parts_within: int | None = None
-    """The judge's context, if the memo was judged in parts."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -318,6 +330,11 @@ class Grade(Stored):
     def metrics(self) -> dict[str, float]:
         """What a reward function measured besides the score."""
         return {name: value for verdict in self.verdicts for name, value in verdict.metrics.items()}
+
+    @property
+    def marks(self) -> list[object]:
+        """All that it says, less the judge's reasoning."""
+        return [(verdict.criterion, verdict.passed, verdict.credit, verdict.metrics) for verdict in self.verdicts]
 
     @property
     def is_reward(self) -> bool:
@@ -338,10 +355,6 @@ class Grade(Stored):
         """Why there is no score."""
         return next((verdict.reasoning for verdict in self.verdicts if verdict.passed is None), "")
 
-    def reaches(self, floor: float) -> bool:
-        """Whether the score is at least `floor`, even if every ungraded criterion fails."""
-        return not self.partial and self.bounds[0] >= floor
-
     def settles(self, floor: float) -> bool:
         """Whether the score is known, or known to be under `floor`."""
         return self.score is not None or self.bounds[1] < floor
@@ -350,14 +363,20 @@ class Grade(Stored):
 class Label(Stored):
     """A user's decision on a training rollout, which overrides the filter's rules."""
 
+    format: int = 2
     decision: Literal["keep", "drop"]
     note: str = ""
+    subject: str = ""
+    """That of the rollout that it was given to."""
 
 
 class DatasetCard(Stored):
     """Where a dataset came from."""
 
+    format: int = 2
     digest: str
+    """A hash of its tokens."""
+    inputs: Inputs = {}
     policy: Policy
     """The model whose tokens it holds."""
     role: Literal["root", "subagent"] = "root"
@@ -395,7 +414,7 @@ class DatasetCard(Stored):
     overridden: dict[str, str] = {}
     """For each rollout that only a label kept, the rule that had rejected it."""
     sources: tuple[str, ...] = ()
-    """In a sub-agents' dataset: the rollouts whose replies were candidates."""
+    """The rollouts that were candidates, or whose replies were."""
     credits: tuple[str, ...] = ()
     """Where its rooms came from."""
 
@@ -405,6 +424,10 @@ class DatasetCard(Stored):
         return len(self.reasons) - len(self.branches) or self.rows + sum(lost for _, lost, _ in self.funnel)
 
     @property
+    def accepted(self) -> int:
+        return list(self.reasons.values()).count("accepted") or self.rows
+
+    @property
     def accepted_branches(self) -> int:
         return sum(self.reasons[name] == "accepted" for name in self.branches)
 
@@ -412,9 +435,13 @@ class DatasetCard(Stored):
 class AdapterCard(Stored):
     """Where an adapter came from."""
 
+    format: int = 2
+    inputs: Inputs = {}
     policy: Policy
     dataset: str
+    """The folder below `datasets/` that it was fine-tuned on, if any."""
     rooms: dict[str, str]
+    stores: dict[str, str] = {}
     train: dict[str, Any]
     steps: int
     dtype: str | None = None
@@ -430,6 +457,8 @@ class AdapterCard(Stored):
 class Choice(Stored):
     """How an adapter was chosen on validation rooms."""
 
+    format: int = 2
+    inputs: Inputs = {}
     rooms: int
     chosen: str
     scores: dict[str, dict[str, float | None]]
@@ -437,10 +466,10 @@ class Choice(Stored):
 
 
 class Control(Stored):
-    """Which adapter the control arm was trained to match. Both are folders below `adapters/`."""
+    """What the control arm's adapter was trained to match."""
 
-    distilled: str
-    unfiltered: str
+    format: int = 2
+    inputs: Inputs = {}
 
 
 class Probe(Stored):
@@ -460,28 +489,3 @@ class Activity(Stored):
     total: int
     started: float
     updated: float
-
-
-def _arguments(call: dict[str, Any]) -> Any:
-    arguments = json.loads(call["function"]["arguments"] or "{}", strict=False)
-    return json.loads(arguments, strict=False) if isinstance(arguments, str) else arguments
-
-
-def message_text(message: Message) -> str:
-    """Spell a message out for a reader, with its reasoning and calls."""
-    parts = [f"(reasoning) {message['reasoning_content']}"] if "reasoning_content" in message else []
-    parts.append(message["content"])
-    for call in message.get("tool_calls", ()):
-        name, arguments = call["function"]["name"], _arguments(call)
-        code = arguments.get("code") if name == "python" and isinstance(arguments, dict) else None
-        parts.append(str(code or f"{name} {json.dumps(arguments, ensure_ascii=False)}"))
-    return "\n".join(filter(None, parts))
-
-
-def for_template(message: Message) -> Message:
-    """Turn each call's arguments from the string of the HTTP API into the object that chat templates take."""
-    calls = [
-        call | {"function": call["function"] | {"arguments": _arguments(call)}}
-        for call in message.get("tool_calls", ())
-    ]
-    return message | {"tool_calls": calls} if calls else message

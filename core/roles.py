@@ -29,7 +29,6 @@ ENGINES = {
     "openai": Engine(token_ids=False, in_process=False),
 }
 
-_SAMPLING_EXTRAS = {"top_k", "presence_penalty", "extra_body"}
 _OWN_CHAT_FIELDS = {"model", "messages", "n"}
 """Fields of a chat request that `extra_body` may not touch."""
 _OWN_TOKEN_FIELDS = {
@@ -65,6 +64,8 @@ class RoleConfig(Section):
     """A server's address, ending in `/v1`, or a list of replicas. With `vllm` and none, the stage starts its own."""
     served_name: str | None = None
     """What an attached vLLM server calls the model, if not `model`."""
+    model_version: Count | None = None
+    """Which of the run's [models of this name](running.md#servers-that-move) is behind `url`, if the run must ask."""
     api_key_env: str | None = None
     """The environment variable that holds the server's key."""
     dtype: Literal["auto", "float32", "bfloat16", "fastest"] = "auto"
@@ -117,11 +118,6 @@ class RoleConfig(Section):
     @classmethod
     def _null_is_empty(cls, fields: Any) -> Any:
         return {} if fields is None else fields
-
-    @property
-    def sampling_extras(self) -> dict[str, Any]:
-        """Those of `top_k`, `presence_penalty` and `extra_body` that are set. Older runs' hashes have none of them."""
-        return self.model_dump(mode="json", include=_SAMPLING_EXTRAS, exclude_defaults=True)
 
     @property
     def urls(self) -> tuple[str, ...]:

@@ -2,42 +2,28 @@
 
 import datetime
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import filelock
+
 from rootstill.core.artefacts import Adapter, Dataset
-from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
+from rootstill.core.hashing import digest, episode_digest
+from rootstill.core.inputs import Inputs, Stale, content, key_of, why_stale
+from rootstill.core.manifest import Manifest
 from rootstill.core.processes import holding, is_held
-from rootstill.core.records import Control, Damaged, Grade, Label, Rollout, Stored, Trajectory
+from rootstill.core.records import Damaged, DatasetCard, Grade, Label, Rollout, Stored, Trajectory
 from rootstill.core.roles import RoleConfig, TrainedRole
 
 if TYPE_CHECKING:
     import pyarrow
 
 Role = TypeVar("Role", bound=RoleConfig)
-IMPLIED: dict[str, Any] = {
-    "harness.max_seconds": None,
-    "harness.max_handovers": 0,
-    "harness.kind": "rlm",
-    "harness.depth": 1,
-    "harness.tools": [],
-    "supervisor.mode": "none",
-    **{f"{role}.{key}": 0 for role in ("root", "subagent", "supervisor") for key in ("top_k", "presence_penalty")},
-    **{f"{role}.extra_body": {} for role in ("root", "subagent", "supervisor")},
-}
-"""Settings that a run may leave out, and what it then has. Runs that are older than a key keep their hashes."""
-
-
-class Manifest(Stored):
-    pinned: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    """By split, or by the `variant` of an arm: the settings that all of its rollouts share."""
-    date: datetime.date | None = None
-    """The day that the run began. A chat template that prints today's date is given this one."""
 
 
 class StoredConfig(Stored):
@@ -47,10 +33,10 @@ class StoredConfig(Stored):
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
-    parent: Path | None = None
-    """The run that this one is a pilot or a review of. It uses that run's warm servers."""
-    role: TrainedRole = "root"
-    """Whose dataset and adapters the links lead to. See `of_role`."""
+    parent: "RunFolder | None" = None
+    """The run that this one is a pilot, a review or the validation of. It has that run's models and warm servers."""
+    draft: Manifest | None = field(default=None, compare=False)
+    """For a command that only reads: the manifest, whose changes then stay in memory."""
 
     @classmethod
     def open(cls, path: str | Path) -> "RunFolder":
@@ -58,17 +44,23 @@ class RunFolder:
         run = cls(Path(path))
         if not run.exists:
             raise RootstillError(f"{path} is not a run folder (it has no run.json); check the path, or sample first")
-        run._read_manifest()
+        run.manifest()
         return run
 
     @classmethod
     @contextmanager
-    def locked(cls, path: Path, parent: Path | None = None) -> Iterator["RunFolder"]:
+    def locked(cls, path: Path, parent: "RunFolder | None" = None) -> Iterator["RunFolder"]:
         """Open a new or existing run, for this process alone to write."""
         with holding(path / ".lock", f"another process is working in {path}; wait for it, or set run_dir"):
             run = cls(path, parent)
-            run._save_manifest(run._read_manifest().model_copy(update={"date": run.date}))
+            with run.amending():
+                pass
             yield run
+
+    @property
+    def home(self) -> "RunFolder":
+        """The run that knows which commits, prompts, servers and functions this one uses."""
+        return self.parent or self
 
     @property
     def _manifest(self) -> Path:
@@ -93,8 +85,8 @@ class RunFolder:
             raise RootstillError(f"{self.path} has not stored its config yet; name the config this once")
         return StoredConfig.load(self.config_file).config | {"run_dir": str(self.path)}
 
-    def store_config(self, config: Config) -> None:
-        StoredConfig(config=config.as_written()).save(self.config_file)
+    def store_config(self, keys: dict[str, Any]) -> None:
+        StoredConfig(config=keys).save(self.config_file)
 
     @property
     def in_use(self) -> bool:
@@ -121,90 +113,49 @@ class RunFolder:
     def activity(self) -> Path:
         return self.path / "status" / "activity.json"
 
-    @property
-    def dataset(self) -> Path:
-        """The link to the latest folder in `datasets/`."""
-        return self.link("dataset")
-
-    @property
-    def adapter(self) -> Path:
-        """The link to the distilled root's folder in `adapters/`."""
-        return self.link("adapter")
-
-    def of_role(self, role: TrainedRole) -> "RunFolder":
-        """Return the same run with `role`'s links: `subagent-dataset` in place of `dataset`, and so on."""
-        return replace(self, role=role)
-
-    def link(self, name: str) -> Path:
-        """Return the link to what a training loop made last. `name` is a `TrainedRoot`, or another loop's name."""
+    def link(self, name: str, role: TrainedRole = "root") -> Path:
+        """Return the link to the latest `dataset`, or to what a training loop made last, by the name of its arm."""
         name = "adapter" if name == "distilled" else name
-        return self.path / (name if self.role == "root" else f"{self.role}-{name}")
+        return self.path / (name if role == "root" else f"{role}-{name}")
 
-    def latest_dataset(self) -> Dataset | None:
+    def latest_dataset(self, role: TrainedRole = "root") -> Dataset | None:
         """Return the dataset that `filter` made last, unless it has lost a file or was withdrawn by `redo`."""
-        dataset = Dataset(self.dataset.resolve())
-        return dataset if dataset.has_card and dataset.rows_file.exists() else None
+        return dataset if (dataset := Dataset(self.link("dataset", role).resolve())).is_whole else None
 
-    def trained(self, name: str) -> Adapter | None:
-        """Return the adapter behind a link. A fine-tune that has lost its card is trained again."""
-        adapter = Adapter(self.link(name).resolve())
-        lost_card = adapter.path.parent.name == "adapters" and not adapter.has_card
-        return adapter if adapter.path.exists() and not lost_card else None
+    def datasets(self) -> list[Dataset]:
+        """List every dataset, the newest first."""
+        whole = [dataset for dataset in map(Dataset, self.path.resolve().glob("datasets/*")) if dataset.is_whole]
+        return sorted(whole, key=lambda dataset: -dataset.rows_file.stat().st_mtime_ns)
 
-    def require_trained(self, name: str) -> Adapter:
-        if adapter := self.trained(name):
-            return adapter
-        stage = {"unfiltered": "`train` with eval.unfiltered=true", "distilled_rl": "`rl` with rl.start=distilled"}
-        advice = stage.get(name, "`rl`" if name == "rl" else "`train`")
-        raise RootstillError(f"{self.path} has no adapter for the {name} {self.role}; run {advice} first")
+    def trained(self, name: str, role: TrainedRole = "root") -> Adapter | None:
+        """Return the adapter behind a link. One that has lost its card is trained again."""
+        return adapter if (adapter := Adapter(self.link(name, role).resolve())).has_card else None
 
-    def lineage(self) -> list[Adapter]:
+    def adapter_with(self, content: str | None) -> Adapter | None:
+        """Find the adapter that has this digest among those that the run has trained."""
+        cards = (
+            card
+            for kind in ("adapters/*", "grpo/*/versions/*")
+            for card in self.path.resolve().glob(f"{kind}/card.json")
+        )
+        adapters = (Adapter(card.parent) for card in cards if content)
+        return next((it for it in adapters if (it.weights_file.exists() or not it.rank) and it.digest == content), None)
+
+    def lineage(self, role: TrainedRole = "root") -> list[Adapter]:
         """List the distilled adapter of each round, up to the latest."""
-        return adapter.lineage() if (adapter := self.trained("distilled")) else []
+        return adapter.lineage() if (adapter := self.trained("distilled", role)) else []
 
-    def publish(self, link: Path, artefact: Adapter | Dataset) -> None:
-        """Make `link` lead to `artefact`. What it led to before is kept."""
-        if link.is_dir() and not link.is_symlink():
+    def publish(self, name: str, artefact: Adapter | Dataset, role: TrainedRole = "root") -> None:
+        """Make a link lead to `artefact`. What it led to before is kept."""
+        if (link := self.link(name, role)).is_dir() and not link.is_symlink():
             raise RootstillError(f"{link} should be a link, but a copy of the run made it a folder; move it away")
         draft = link.with_suffix(".new")
         draft.unlink(missing_ok=True)
         draft.symlink_to(os.path.relpath(artefact.path.resolve(), self.path.resolve()))
         draft.replace(link)
-        if link == self.link("unfiltered"):
-            self._control().save(link.with_suffix(".json"))
 
-    def _control(self) -> Control:
-        return Control(distilled=self.adapter.resolve().name, unfiltered=self.link("unfiltered").resolve().name)
-
-    def why_stale(self, name: str) -> str | None:
-        """Say how what the trained root `name` was made from has changed since, if it has."""
-        adapter, dataset = self.require_trained(name), self.latest_dataset()
-        sources = (ancestor.dataset for ancestor in adapter.lineage())
-        if name == "distilled" and not (
-            dataset and all(used and not used.withdrawal_file.exists() for used in sources)
-        ):
-            return "a dataset behind the adapter was withdrawn or is gone; `run` would make both again"
-        if name == "distilled" and dataset and dataset not in [round_.dataset for round_ in adapter.lineage()]:
-            whose = "the" if self.role == "root" else "the sub-agents'"
-            return f"{whose} adapter was trained on an earlier dataset; `train` would make another"
-        if name == "unfiltered":
-            matched = self.link(name).with_suffix(".json")
-            if not matched.exists() or Control.load(matched) != self._control():
-                return (
-                    "unfiltered is stale: it matches an earlier distilled root; run `train` with eval.unfiltered=true"
-                )
-        if name == "distilled_rl" and adapter.card.parent != self.adapter.resolve().name:
-            advice = "it began from an earlier distilled root; run `rl` with rl.start=distilled"
-            if adapter.card.parent:
-                return f"distilled_rl is stale: {advice}"
-            # The first release did not record the parent, so it is known only if there was never another.
-            current = [*self.lineage(), *self.of_role("subagent").lineage(), self.trained("unfiltered")]
-            if any(Adapter(folder.resolve()) not in current for folder in self.path.glob("adapters/*")):
-                return f"distilled_rl is stale if {advice}"
-        return None
-
-    def _read_manifest(self) -> Manifest:
-        manifest = Manifest.load_if_whole(self._manifest) or Manifest.load_if_whole(self._spare_manifest)
+    def manifest(self) -> Manifest:
+        manifest = self.draft or Manifest.load_if_whole(self._manifest) or Manifest.load_if_whole(self._spare_manifest)
         if not manifest and any(self.path.glob("rollouts/*/journal.jsonl")):
             raise Damaged(
                 f"{self._manifest} is damaged or missing, so the settings of the rollouts are unknown; restore it from "
@@ -212,86 +163,65 @@ class RunFolder:
             )
         return manifest or Manifest()
 
-    def _save_manifest(self, manifest: Manifest) -> None:
+    @contextmanager
+    def amending(self) -> Iterator[Manifest]:
+        """Yield the manifest, and store any changes to its lists and dicts."""
+        if self.draft:
+            yield self.draft
+            return
+        with filelock.FileLock(self.path / ".run.lock"):
+            yield (manifest := self.manifest())
+            self.save_manifest(manifest.model_copy(update={"date": manifest.date or datetime.date.today()}))
+
+    def save_manifest(self, manifest: Manifest) -> None:
         for file in (self._manifest, self._spare_manifest):
             if Manifest.load_if_whole(file) != manifest:
                 manifest.save(file)
 
     @property
     def date(self) -> datetime.date:
-        return self._read_manifest().date or datetime.date.today()
+        return self.manifest().date or datetime.date.today()
 
-    def _all_pinned(self) -> dict[str, dict[str, Any]]:
-        return self._read_manifest().pinned
-
-    def pinned_values(self, key: str) -> list[Any]:
-        """List the values that a setting has had in any split or arm."""
-        return [settings[key] for settings in self._all_pinned().values() if key in settings]
-
-    def pinned(self, split: str) -> dict[str, Any]:
-        return self._all_pinned().get(split, {})
+    def name_for(self, inputs: Inputs, prefix: str = "") -> str:
+        """Return the name of the folder for what is made from `inputs`: their key, or `prefix` and its start."""
+        return self.home.manifest().names.get(key := key_of(inputs), prefix + key[:8] if prefix else key)
 
     def revision_of(self, role: RoleConfig) -> str | None:
         """Return the role's revision, or else the commit that this run first used, so that no update slips in."""
-        used = (
-            settings.get(f"{name}.revision")
-            for settings in self._all_pinned().values()
-            for name, _, key in (key.partition(".") for key in settings)
-            if key == "model" and settings[f"{name}.model"] == role.model
-        )
-        return role.revision or next(filter(None, used), None)
+        return role.revision or self.home.manifest().commits.get(role.model)
 
     def pinned_role(self, role: Role) -> Role:
         return role.changed(revision=self.revision_of(role))
 
-    def pin(self, split: str, settings: dict[str, Any]) -> None:
-        """Refuse settings other than those that the split's stored rollouts were sampled with."""
-        manifest = self._read_manifest()
-        before = manifest.pinned.get(split, {})
-        was, now = (IMPLIED | before if before else {}), IMPLIED | settings
-        changed = [key for key in now if key in was and was[key] != now[key]]
-        if changed and any(rollout.status != "error" and not rollout.variant for rollout in self.rollouts(split)):
-            names = ", ".join(f"{key} (was {was[key]!r}, now {now[key]!r})" for key in changed)
-            raise RootstillError(
-                f"{self.path} holds {split} rollouts sampled with other settings: {names}; "
-                f"restore them, or set a new run_dir, or set those aside: `rootstill redo {self.path} --split {split}`"
-            )
-        pinned = manifest.pinned | {split: settings if changed else before | settings}
-        self._save_manifest(manifest.model_copy(update={"pinned": pinned}))
-
     def rollout_dir(self, rollout_id: str) -> Path:
         return self.path / "rollouts" / rollout_id
 
+    def journal(self, rollout_id: str) -> Path:
+        return self.rollout_dir(rollout_id) / "journal.jsonl"
+
     def rollouts(self, split: str | None = None) -> list[Rollout]:
-        rollouts = filter(None, (self.rollout(path.name) for path in self.path.glob(f"rollouts/{split or ''}*")))
-        return sorted(
-            rollouts,
-            key=lambda rollout: (
-                rollout.split != "train",
-                rollout.arm,
-                rollout.room,
-                rollout.index,
-                rollout.branch_number,
-            ),
-        )
+        found = filter(None, (self.rollout(path.name) for path in self.path.glob(f"rollouts/{split or ''}*")))
+        return sorted(found, key=lambda it: (it.split != "train", it.arm, it.room, it.index, it.branch_number))
 
     def rollout(self, rollout_id: str) -> Rollout | None:
-        """Return a finished rollout. One that has lost a file is not finished, and is replayed from its journal."""
+        """Return a finished rollout. One with a lost file or an altered memo is not, and is replayed."""
         folder = self.rollout_dir(rollout_id)
         is_whole = (folder / "trajectory.json").exists() and (folder / "memo.md").exists()
-        return Rollout.load_if_whole(folder / "rollout.json") if is_whole else None
+        rollout = Rollout.load_if_whole(folder / "rollout.json") if is_whole else None
+        return rollout if rollout and rollout.memo == digest(self.memo(rollout_id)) else None
 
     def save_rollout(self, rollout: Rollout, trajectory: Trajectory, memo: str) -> None:
         """Store an episode's result, in place of any earlier one and of what was worked out from that."""
         folder = self.rollout_dir(rollout.id)
         outdated = [folder / "rollout.json", folder / "traits.json", folder / "grounding.json"]
-        if not (folder / "memo.md").exists() or (folder / "memo.md").read_bytes() != memo.encode():
+        if not (folder / "memo.md").exists() or self.memo(rollout.id) != memo:
             outdated += folder.glob("grade*.json")
         for file in outdated:
             file.unlink(missing_ok=True)
         trajectory.save(folder / "trajectory.json")
         write_text(folder / "memo.md", memo)
-        rollout.save(folder / "rollout.json")  # Last, because it marks the rollout as done.
+        hashes = {"memo": digest(memo), "content": episode_digest(trajectory.segments, trajectory.messages, memo)}
+        rollout.model_copy(update=hashes).save(folder / "rollout.json")  # Last, because it marks the rollout as done.
 
     def trajectory(self, rollout_id: str) -> Trajectory:
         return Trajectory.load(self.rollout_dir(rollout_id) / "trajectory.json")
@@ -306,16 +236,42 @@ class RunFolder:
             return grade
         return Grade.load_if_whole(self.rollout_dir(rollout_id) / f"grade-{key}.json")
 
-    def label(self, rollout_id: str) -> Label | None:
-        file = self.rollout_dir(rollout_id) / "label.json"
-        try:
-            return Label.load(file) if file.exists() else None
-        except Damaged:
-            raise Damaged(f"{file} is damaged; set it again with `rootstill label`") from None
+    def save_grade(self, rollout_id: str, grade: Grade, further_judge: bool = False) -> None:
+        grade.save(self.rollout_dir(rollout_id) / (f"grade-{grade.key}.json" if further_judge else "grade.json"))
 
-    def save_label(self, rollout_id: str, label: Label | None) -> None:
-        file = self.rollout_dir(rollout_id) / "label.json"
-        label.save(file) if label else file.unlink(missing_ok=True)
+    def label_files(self) -> dict[Path, Label]:
+        try:
+            return {file: Label.load(file) for file in sorted(self.path.glob("rollouts/*/label.json"))}
+        except Damaged as error:
+            raise Damaged(f"{str(error).partition(';')[0]}; delete it, and set it again with `label`") from None
+
+    def labels(self) -> dict[str, Label]:
+        """Return the user's labels, by the `subject` of the rollout that each is about."""
+        return {label.subject: label for label in self.label_files().values()}
+
+    def sources_of(self, card: DatasetCard) -> Inputs:
+        """Return those inputs of a dataset that the run itself holds, as they are now."""
+        rollouts, labels = [rollout for name in card.sources if (rollout := self.rollout(name))], self.labels()
+        least_coverage = card.filter["min_coverage"] if card.role == "root" else 0
+        decisions = {rollout.id: label.decision for rollout in rollouts if (label := labels.get(rollout.subject))}
+        scored = (
+            rollout.id
+            for rollout in rollouts
+            if card.role != "root"
+            or rollout.id in decisions
+            or (rollout.status == "finished" and rollout.coverage >= least_coverage)
+        )
+        return {
+            "rollouts": content([(rollout.content, rollout.status) for rollout in rollouts]),
+            "grades": content([(grade := self.grade(name)) and content(grade.marks) for name in scored]),
+            "labels": content(decisions),
+        }
+
+    def require_current(self, datasets: Sequence[Dataset]) -> None:
+        """Refuse datasets whose rollouts, grades or labels have changed. This needs no config."""
+        for card in (dataset.card for dataset in datasets if dataset.card.inputs):
+            if reason := why_stale(card.inputs, self.sources_of(card)):
+                raise Stale(f"the dataset of round {card.round + 1} in {self.path} is stale: {reason}; run `filter`")
 
     def summary(self, rollout: Rollout) -> dict[str, Any]:
         """Return a rollout's fields, with its `answer` (the memo), its `score`, and its reward's `metrics`."""
@@ -339,8 +295,6 @@ class RunFolder:
         import pyarrow.parquet
 
         if not (dataset := self.latest_dataset()):
-            raise RootstillError(f"{self.path} has no {self.dataset.name}; run `filter` first")
+            raise RootstillError(f"{self.path} has no dataset; run `filter` first")
+        self.require_current([dataset])
         return pyarrow.parquet.read_table(dataset.rows_file)
-
-    def save_grade(self, rollout_id: str, grade: Grade, further_judge: bool = False) -> None:
-        grade.save(self.rollout_dir(rollout_id) / (f"grade-{grade.key}.json" if further_judge else "grade.json"))

@@ -41,8 +41,3 @@ class Section(BaseModel):
             return self.model_validate(values)
         except ValidationError as error:
             raise RootstillError(first_problem(error)) from None
-
-    def differences(self, stored: dict[str, Any], prefix: str) -> str:
-        """Spell the stored settings that differ from these as overrides, such as `train.epochs=3`."""
-        current = self.model_dump(mode="json")
-        return " ".join(f"{prefix}.{key}={value}" for key, value in stored.items() if current.get(key) != value)

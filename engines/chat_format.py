@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rootstill.core.errors import RootstillError
-from rootstill.core.records import Message
+from rootstill.core.messages import Message
 
 OPEN, CLOSE = "<think>", "</think>"
 

@@ -9,8 +9,6 @@ from pathlib import Path
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
-from rootstill.core.roles import RoleConfig
-from rootstill.core.run_folder import RunFolder
 from rootstill.engines.chat_format import ChatFormat
 
 
@@ -44,11 +42,6 @@ def model_type_of(model: str, revision: str | None) -> str:
     with loading(model):
         config = json.loads(_model_file(model, revision, "config.json").read_bytes())
     return str((config.get("text_config") or config).get("model_type"))
-
-
-def commit_of(run: RunFolder, role: RoleConfig) -> str | None:
-    """Return the commit of the role's model that this run uses. A folder has none, and a hosted model's is unknown."""
-    return resolve_revision(role.model, run.revision_of(role)) if role.has_token_ids else None
 
 
 def vocabulary_hash(model: str, revision: str | None) -> str:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import queued
 from rootstill.core.errors import EngineError, PromptTooLong
-from rootstill.core.records import Message
+from rootstill.core.messages import Message
 from rootstill.core.roles import CHARS_PER_TOKEN, RoleConfig
 from rootstill.engines.chat_completion import Json, join_chunks, read_odds, read_reply
 from rootstill.engines.chat_format import Tool
@@ -47,14 +47,12 @@ class OpenAIModel:
         self._replicas = replicas
         self._dialect = dialect or Dialect()
         self._slots = asyncio.Semaphore(role.concurrency)
-        # Settings at their default are left out, since some APIs refuse the very names.
-        self._sampling_fields = role.model_dump(include={"top_p", "top_k", "presence_penalty"}, exclude_defaults=True)
 
-    def using(self, adapter: Adapter | None, temperature: float | None) -> "OpenAIModel":
-        """Return a view that answers `ask` at an arm's temperature, within the same concurrency."""
+    def using(self, role: RoleConfig, adapter: Adapter | None) -> "OpenAIModel":
+        """Return a view that decodes as an arm's `role` does, within the same concurrency."""
         assert adapter is None
         view = copy.copy(self)
-        view.role = self.role if temperature is None else self.role.changed(temperature=temperature)
+        view.role = role
         return view
 
     async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
@@ -62,7 +60,8 @@ class OpenAIModel:
         return await self.chat([{"role": "user", "content": prompt}], request)
 
     async def chat(self, messages: Sequence[Message], turn: TurnRequest, tools: Sequence[Tool] = ()) -> Reply:
-        fields = dict(self._sampling_fields)
+        # Settings at their default are left out, since some APIs refuse the very names.
+        fields = self.role.model_dump(include={"top_p", "top_k", "presence_penalty"}, exclude_defaults=True)
         if tools:
             fields["tools"] = list(tools)
         if turn.schema:

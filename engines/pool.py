@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
 
 from rootstill.core.artefacts import Adapter
-from rootstill.core.config import Config
+from rootstill.core.config import Serving
 from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.http import Replicas, Server
 from rootstill.engines.hub import load_format
+from rootstill.engines.identity import confirm
 from rootstill.engines.load import recording_load
 from rootstill.engines.lora_slots import lora_targets
 from rootstill.engines.openai_chat import Dialect, OpenAIModel
@@ -45,12 +46,13 @@ class _BaseAndTuned:
 class EnginePool:
     """Opens roles' models. Use it with `contextlib.aclosing`; once closed, it starts them again on demand."""
 
-    def __init__(self, config: Config, run: RunFolder, later: Sequence[RoleConfig] = (), split: str = "") -> None:
+    def __init__(self, serving: Serving, run: RunFolder, later: Sequence[RoleConfig] = (), split: str = "") -> None:
         """Start nothing yet. `later` are roles of a later step, whose servers must answer before any work begins.
 
         With a `split`, the load of vLLM's servers is recorded in the run under that name.
         """
-        self._config, self._roles, self._run, self._later, self._split = config, config.roles, run, later, split
+        self._serving, self._run, self._later, self._split = serving, run, later, split
+        self._roles = list(serving.roles.values())
         self._dialects: dict[RoleConfig, Dialect] = {}  # Of the roles that have passed `check_ahead`.
         self._engines: dict[tuple[object, ...], TokenEngine] = {}
         self._running = AsyncExitStack()
@@ -67,6 +69,7 @@ class EnginePool:
         if any(adapters) or any(weights_of(role) not in self._engines for role in roles):
             await self.aclose()
         await self.check_ahead(roles)
+        self._roles += roles  # An arm's roles may need more of a server than the config's own.
         pairs = list(itertools.zip_longest(roles, adapters))
         tuned = {
             role: role.changed(model=str(adapter.path), revision=None, url=None, served_name=None)
@@ -77,6 +80,7 @@ class EnginePool:
         models: list[Model] = []
         for role, adapter in pairs:
             if not role.has_token_ids:
+                await confirm(self._run.home, role, self._name(role), role.urls)
                 models.append(OpenAIModel(await self._attach(role.urls, role), role, self._dialects[role]))
                 continue
             if (key := weights_of(role)) not in self._engines:
@@ -93,8 +97,8 @@ class EnginePool:
         """Fail on a wrong address, name, key or request field, before any weights are fetched or any work is done."""
         for role in (*roles, *self._later):
             if role.needs_model and role not in self._dialects:
-                name = next((key for key, known in self._roles.items() if known == role), "a role of an arm")
-                await preflight(name, role, self._format(role) if role.has_token_ids else None, dialect := Dialect())
+                chat_format = self._format(role) if role.has_token_ids and role.url else None
+                await preflight(self._name(role), role, chat_format, dialect := Dialect())
                 self._dialects[role] = dialect
 
     async def start_engine(self, role: RoleConfig, servers: int, loras: Sequence[Adapter]) -> TokenEngine:
@@ -106,24 +110,28 @@ class EnginePool:
             from rootstill.engines.embedded import EmbeddedEngine
             from rootstill.engines.weights import default_device, load_model
 
-            standby.free_gpu(self._config.vllm)
+            standby.free_gpu(self._serving.vllm)
             engine = EmbeddedEngine(load_model(pinned, default_device()))
             return await self._running.enter_async_context(aclosing(engine))
         if (urls := await warm_urls(self._run, pinned, loras)) is None:
-            ranks, to_come = [lora.rank for lora in loras], self._config.lora_ranks(role) if standby.will_adapt else []
+            ranks, to_come = [lora.rank for lora in loras], self._serving.lora_ranks(role) if standby.will_adapt else []
             if len(ranks) <= len(to_come) and all(rank <= to_come[0] for rank in ranks):
                 ranks = to_come  # So that one server fits every stage.
-            roles, gpu_memory = (*self._roles.values(), role), self._config.vllm.gpu_memory / servers
+            roles, gpu_memory = self._roles, self._serving.vllm.gpu_memory / servers
             arguments = serve_arguments(pinned, roles, gpu_memory, ranks, lora_targets(pinned, loras) if ranks else ())
-            lent = standby.lend(self._config.vllm, pinned, arguments, self._run.logs)
+            lent = standby.lend(self._serving.vllm, pinned, arguments, self._run.logs)
             urls = (await self._running.enter_async_context(lent)).urls
         return await self._vllm_engine(urls, role, role.model)
 
     async def _vllm_engine(self, urls: Sequence[str], role: RoleConfig, name: str) -> VllmEngine:
+        await confirm(self._run.home, role, self._name(role), urls)
         replicas = await self._attach(urls, role)
         if self._split:
             await self._running.enter_async_context(recording_load(self._run, self._split, name, replicas.servers))
         return VllmEngine(replicas, name)
+
+    def _name(self, role: RoleConfig) -> str:
+        return next((key for key, known in self._serving.roles.items() if known == role), "a role of an arm")
 
     def _format(self, role: RoleConfig) -> ChatFormat:
         return load_format(role.model, self._run.revision_of(role)).on(self._run.date)

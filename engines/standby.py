@@ -9,6 +9,7 @@ from pathlib import Path
 from rootstill.core.config import VllmConfig
 from rootstill.core.errors import EngineError
 from rootstill.core.roles import RoleConfig
+from rootstill.engines.identity import weights_digest
 from rootstill.engines.vllm_process import Servers, shares_gpu, start_servers
 
 
@@ -26,7 +27,7 @@ class Standby:
         self, config: VllmConfig, role: RoleConfig, arguments: list[str], logs: Path
     ) -> AsyncIterator[Servers]:
         """Yield running servers with these arguments: the kept ones if they wake, or else new ones."""
-        key, in_order = (config, *arguments), False
+        key, in_order = (config, weights_digest(role.model), *arguments), False
         servers = self._idle.pop(key, None)
         try:
             is_awake = servers is not None and await asyncio.to_thread(servers.wake)

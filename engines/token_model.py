@@ -25,13 +25,10 @@ class TokenModel:
         self._engine = engine
         self._slots = asyncio.Semaphore(role.concurrency)
 
-    def using(self, adapter: Adapter | None, temperature: float | None) -> "TokenModel":
-        """Return a view that answers `ask` with an arm's adapter and temperature, within the same concurrency."""
+    def using(self, role: RoleConfig, adapter: Adapter | None) -> "TokenModel":
+        """Return a view that decodes as an arm's `role` does, with its adapter, within the same concurrency."""
         view = copy.copy(self)
-        view.adapter, view.role = (
-            adapter,
-            self.role if temperature is None else self.role.changed(temperature=temperature),
-        )
+        view.role, view.adapter = role, adapter
         return view
 
     async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
@@ -86,5 +83,5 @@ class TokenModel:
         if (free := role.context_tokens - len(prompt)) < 1:
             raise PromptTooLong(f"the prompt has {len(prompt)} tokens and the context {role.context_tokens}")
         limit = min(role.max_tokens, free)
-        stop_ids = self.format.stop_ids
-        return Decoding(limit, role.temperature, role.top_p, seed, stop_ids, affinity=affinity, **role.sampling_extras)
+        extras = role.model_dump(include={"top_k", "presence_penalty", "extra_body"})
+        return Decoding(limit, role.temperature, role.top_p, seed, self.format.stop_ids, affinity=affinity, **extras)

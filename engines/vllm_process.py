@@ -251,7 +251,7 @@ async def _until_ready(server: Server, process: subprocess.Popen[bytes], timeout
                 return
         if time.monotonic() > deadline:
             raise RootstillError(f"vLLM was not up after {timeout_s:g} s; see {log}, or raise vllm.start_timeout_s")
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(0.1)
     # The first error is the cause. Later ones only report that the engine died.
     cause = re.search(r"(\w+Error|error): .*", log.read_text(errors="replace"))
     raise RootstillError(f"vLLM stopped while starting ({cause[0][:300] if cause else 'no error shown'}); see {log}")

@@ -20,6 +20,7 @@ from rootstill.core.records import Stored
 from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import resolve_revision
+from rootstill.engines.identity import weights_digest
 from rootstill.engines.lora_slots import lora_targets
 from rootstill.engines.standby import current_standby, keeping_servers
 from rootstill.engines.vllm_process import Servers, serve_arguments, shares_gpu
@@ -27,20 +28,21 @@ from rootstill.engines.vllm_process import Servers, serve_arguments, shares_gpu
 POLL_S = 0.2
 
 
-class Listing(Stored):
+class WarmServers(Stored):
     urls: dict[str, list[str]]
-    """By model, commit and precision."""
+    """By model, commit or weights, and precision."""
     few_lora_slots: tuple[str, ...] = ()
     """Those that adapt only the layers that Rootstill trains."""
 
 
 def _meeting_folder(run: RunFolder) -> Path:
     # By host, since the servers listen on loopback and a run folder may be shared.
-    return (run.parent or run.path) / "serve" / socket.gethostname()
+    return run.home.path / "serve" / socket.gethostname()
 
 
 def _server_name(role: RoleConfig) -> str:
-    return f"{role.model} at {resolve_revision(role.model, role.revision) or 'its folder'} in {role.dtype}"
+    version = resolve_revision(role.model, role.revision) or f"the weights {str(weights_digest(role.model))[:8]}"
+    return f"{role.model} at {version} in {role.dtype}"
 
 
 async def keep_warm(config: Config) -> None:
@@ -49,7 +51,7 @@ async def keep_warm(config: Config) -> None:
     served = [run.pinned_role(role) for role in config.roles.values() if role.needs_own_server]
     if not served:
         raise RootstillError("there is nothing to serve: no role has `engine: vllm` without a `url`")
-    models, folder = {_server_name(role): role for role in reversed(served)}, _meeting_folder(run)
+    folder = _meeting_folder(run)
     takes_turns = shares_gpu(config.vllm)
 
     def trainer_has_turn() -> bool:
@@ -62,6 +64,7 @@ async def keep_warm(config: Config) -> None:
                 await asyncio.sleep(POLL_S)
                 continue
             with holding(folder / "gpu.lock", "another `serve` has not stopped yet"):
+                models = {_server_name(role): role for role in reversed(served)}
                 await _serve_until(trainer_has_turn, config, models, folder)
                 current_standby().free_gpu(config.vllm)
             note("serve: the trainer has the GPU")
@@ -75,11 +78,13 @@ async def _serve_until(enough: Callable[[], bool], config: Config, models: dict[
     async with contextlib.AsyncExitStack() as running:
         for name, role in models.items():
             gpu_memory = config.vllm.gpu_memory / len(models)
-            arguments = serve_arguments(role, config.roles.values(), gpu_memory, config.lora_ranks(role), targets[name])
+            arguments = serve_arguments(
+                role, config.roles.values(), gpu_memory, config.serving.lora_ranks(role), targets[name]
+            )
             lent = current_standby().lend(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
             servers[name] = await running.enter_async_context(lent)
         urls = {name: replicas.urls for name, replicas in servers.items()}
-        Listing(urls=urls, few_lora_slots=tuple(filter(targets.get, targets))).save(folder / "servers.json")
+        WarmServers(urls=urls, few_lora_slots=tuple(filter(targets.get, targets))).save(folder / "servers.json")
         running.callback((folder / "servers.json").unlink, missing_ok=True)
         note(f"serve: ready. Stages with run_dir={config.run_dir} use these servers until you press Ctrl-C")
         while not enough():
@@ -93,7 +98,7 @@ async def warm_urls(run: RunFolder, role: RoleConfig, adapters: Sequence[Adapter
     folder, told = _meeting_folder(run), False
     while is_held(folder / "serving.lock"):
         with contextlib.suppress(FileNotFoundError):
-            urls = (listing := Listing.load(folder / "servers.json")).urls
+            urls = (listing := WarmServers.load(folder / "servers.json")).urls
             if _server_name(role) not in urls:
                 raise RootstillError(
                     f"`serve` holds the GPU with {', '.join(urls)}, and this stage needs {_server_name(role)}; "

@@ -10,11 +10,12 @@ from typing import Any
 import orjson
 
 from rootstill.core.files import whole_characters
-from rootstill.core.records import Grade, Policy, Rollout, Trajectory, message_text
+from rootstill.core.messages import message_text
+from rootstill.core.records import Grade, Policy, Rollout, Trajectory
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import load_decoder
 from rootstill.filtering.dataset import TurnRule, rows_of
-from rootstill.filtering.traits import events_of
+from rootstill.harness.events import AnswerEvent, EndEvent, Event, ReviewEvent, distinct_events, of_kind
 from rootstill.rooms.store import Store
 
 Pair = tuple[str, str]
@@ -42,7 +43,7 @@ class Details:
         self._decoder = functools.cache(load_decoder)
 
     def of(self, rollout: Rollout, grade: Grade | None) -> dict[str, Any]:
-        trajectory, events = self._run.trajectory(rollout.id), events_of(self._run, rollout)
+        trajectory, events = self._run.trajectory(rollout.id), distinct_events(self._run.journal(rollout.id))
         verdicts = sorted(grade.verdicts if grade else (), key=lambda verdict: list(_MARKS).index(verdict.passed))
         own = trajectory.own_messages
         opening = trajectory.messages[: own.index(True) if any(own) else None]
@@ -56,20 +57,19 @@ class Details:
         }
         return {name: self._fitted(pairs) for name, pairs in sections.items()} | {
             "marks": [(verdict.criterion, _MARKS[verdict.passed]) for verdict in verdicts],
-            "folders": next((event.get("folders") for event in reversed(events) if event["event"] == "end"), None),
+            "folders": next((event.folders for event in reversed(of_kind(events, EndEvent))), None),
             "error": rollout.error and whole_characters(rollout.error),
         }
 
     def _read_paths(self, store: str) -> dict[str, str]:
         return {document.digest: path for path, document in Store(self._run.store / store).documents.items()}
 
-    def _calls(self, rollout: Rollout, events: list[dict[str, Any]]) -> Iterator[Pair]:
+    def _calls(self, rollout: Rollout, events: list[Event]) -> Iterator[Pair]:
         for event in events:
-            if event["event"] == "review":
-                yield f"review of {event['paths']:,} documents", event["instruction"]
-            elif event["event"] in ("call", "answer"):
-                paths = self._paths(rollout.store) if rollout.store and "span" in event else {}
-                yield paths.get(event.get("span", [""])[0], event.get("preview", "")), event["reply"]
+            if isinstance(event, ReviewEvent):
+                yield f"review of {event.paths:,} documents", event.instruction
+            elif isinstance(event, AnswerEvent):
+                yield self._paths(rollout.store).get(event.span[0], "") if event.span else event.preview, event.reply
 
     def _tokens(self, policy: Policy, trajectory: Trajectory) -> Iterator[Pair]:
         if not trajectory.segments or not (decode := self._decoder(policy.model, policy.revision)):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rootstill.core.errors import RootstillError
-from rootstill.core.hashing import digest
 from rootstill.core.records import Policy, Rollout, Trajectory, Usage
 from rootstill.core.run_folder import RunFolder
 from rootstill.rooms.readers.formats import read_file
@@ -41,14 +40,15 @@ def _text(file: Path) -> str:
     return reading.text
 
 
-def import_arm(name: str, folder: Path, run: RunFolder, rooms: Sequence[Room]) -> tuple[Arm, list[Job]]:
-    memos = read_memos(name, folder, rooms)
-    arm = Arm(name, 0.0, variant=digest(memos))
-    jobs = [Job(room, "eval", arm, index) for room in rooms for index in range(len(memos[room.name]))]
-    for job in (job for job in jobs if not run.rollout(job.id)):
-        zeros = ("turns", "subagent_calls", "subagent_failures", "subagent_cut_off", "seconds", "seed", "coverage")
-        unknown = dict.fromkeys(zeros, 0) | {"doc_coverage": 0, "root_usage": Usage(), "subagent_usage": Usage()}
-        known = {"status": "finished", "imported": True, "policy": Policy(model=name)}
-        rollout = Rollout.model_validate(job.fields() | unknown | known)
-        run.save_rollout(rollout, Trajectory(segments=(), turns=(), messages=()), memos[job.room.name][job.index])
-    return arm, jobs
+def memo_jobs(arm: Arm, folder: Path, rooms: Sequence[Room]) -> list[Job]:
+    return [Job(room, arm, index) for room in rooms for index in range(len(_files(folder, room.name)))]
+
+
+def import_memos(run: RunFolder, arm: Arm, folder: Path, rooms: Sequence[Room]) -> None:
+    """Store each memo as a rollout of which nothing else is known."""
+    memos, trajectory = read_memos(arm.name, folder, rooms), Trajectory(segments=(), turns=(), messages=())
+    zeros = ("turns", "subagent_calls", "subagent_failures", "subagent_cut_off", "seconds", "coverage", "doc_coverage")
+    fields = dict.fromkeys(zeros, 0) | {"root_usage": Usage(), "subagent_usage": Usage(), "status": "finished"}
+    for job in (job for job in memo_jobs(arm, folder, rooms) if job.is_due(run)):
+        rollout = Rollout(**fields | job.fields(), imported=True, policy=Policy(model=arm.name))
+        run.save_rollout(rollout, trajectory, memos[job.room.name][job.index])

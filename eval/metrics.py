@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from rootstill.core.config import Config
+from rootstill.core.config import CollapseConfig
 from rootstill.core.records import Grade, Rollout, Traits, Usage, Verdict
 from rootstill.core.roles import Price
 from rootstill.core.run_folder import RunFolder
@@ -16,39 +16,40 @@ from rootstill.eval.statistics import Estimate
 from rootstill.filtering.credit import Credit
 from rootstill.filtering.traits import collapses, traits_of
 from rootstill.grading.grounding import grounding_of
+from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 
 
-class Label(NamedTuple):
+class Heading(NamedTuple):
     heading: str
     scale: float = 100
     style: str = ".1f"
 
 
 METRICS = {
-    "score": Label("score %"),
-    "all_pass": Label("all-pass rate %"),
-    "coverage": Label("coverage %"),
-    "doc_coverage": Label("document coverage %"),
-    "subagent_calls": Label("sub-agent calls", 1),
-    "calls_per_delegating_turn": Label("calls per delegating turn", 1),
-    "delegation_size_r": Label("r(calls, room size)", 1, ".2f"),
-    "delegation_size_rho": Label("Spearman's rho of the same", 1, ".2f"),
-    "collapse_rate": Label("collapsed %"),
-    "findings_carried": Label("findings carried into the memo %"),
-    "grounded": Label("files, quotations and figures found %"),
-    "wrote_while_reading": Label("wrote while sub-agents read %"),
-    "repaired_turns": Label("repaired turns", 1, ".2f"),
-    "malformed_turns": Label("malformed turns", 1, ".2f"),
-    "memo_chars": Label("memo characters", 1, ",.0f"),
-    "root_input_share": Label("root's share of input tokens %"),
-    "root_output_share": Label("root's share of output tokens %"),
-    "seconds": Label("wall seconds", 1, ",.0f"),
-    "tokens": Label("tokens", 1, ",.0f"),
-    "cost": Label("cost", 1, ".3g"),
-    "interventions": Label("interventions", 1, ".2f"),
-    "sent_back": Label("of which sent back", 1, ".2f"),
-    "supervisor_tokens": Label("supervisor's tokens", 1, ",.0f"),
+    "score": Heading("score %"),
+    "all_pass": Heading("all-pass rate %"),
+    "coverage": Heading("coverage %"),
+    "doc_coverage": Heading("document coverage %"),
+    "subagent_calls": Heading("sub-agent calls", 1),
+    "calls_per_delegating_turn": Heading("calls per delegating turn", 1),
+    "delegation_size_r": Heading("r(calls, room size)", 1, ".2f"),
+    "delegation_size_rho": Heading("Spearman's rho of the same", 1, ".2f"),
+    "collapse_rate": Heading("collapsed %"),
+    "findings_carried": Heading("findings carried into the memo %"),
+    "grounded": Heading("files, quotations and figures found %"),
+    "wrote_while_reading": Heading("wrote while sub-agents read %"),
+    "repaired_turns": Heading("repaired turns", 1, ".2f"),
+    "malformed_turns": Heading("malformed turns", 1, ".2f"),
+    "memo_chars": Heading("memo characters", 1, ",.0f"),
+    "root_input_share": Heading("root's share of input tokens %"),
+    "root_output_share": Heading("root's share of output tokens %"),
+    "seconds": Heading("wall seconds", 1, ",.0f"),
+    "tokens": Heading("tokens", 1, ",.0f"),
+    "cost": Heading("cost", 1, ".3g"),
+    "interventions": Heading("interventions", 1, ".2f"),
+    "sent_back": Heading("of which sent back", 1, ".2f"),
+    "supervisor_tokens": Heading("supervisor's tokens", 1, ",.0f"),
 }
 
 
@@ -56,14 +57,14 @@ SMALLEST_BAND = 128
 """Rooms are grouped by size into bands that each end at a power of two, in tokens."""
 
 
-def label_of(metric: str) -> Label:
+def label_of(metric: str) -> Heading:
     """Return a metric's label. Those not in `METRICS` are shares by kind, such as `score:computed`."""
     group, _, name = metric.partition(":")
     if group == "size":
-        return Label(f"up to {int(name):,} tokens %")
+        return Heading(f"up to {int(name):,} tokens %")
     if group == "reward":
-        return Label(name, 1, ".3g")
-    return METRICS.get(metric) or Label(f"{name.replace('_', ' ')} %")
+        return Heading(name, 1, ".3g")
+    return METRICS.get(metric) or Heading(f"{name.replace('_', ' ')} %")
 
 
 def formatted(estimate: Estimate, metric: str, signed: bool = False) -> tuple[str, str]:
@@ -98,27 +99,27 @@ class Observed:
 
 
 def observe(
-    run: RunFolder, rollout: Rollout, room: Room, grade: Grade | None, config: Config, further: Sequence[Grade] = ()
+    run: RunFolder, rollout: Rollout, room: Room, grades: Sequence[Grade], setup: Setup, limits: CollapseConfig
 ) -> Observed:
-    """Measure one rollout. `config` is that of its arm, and `further` the grades of the judges after the first."""
+    """Measure one rollout. `grades` has one for each judge."""
     if rollout.status == "error":
         return Observed(rollout, None, {})
-    traits, grades = traits_of(run, rollout), [grade, *further] if grade else []
-    measures = [*_scores(grades, room), *_collapses(rollout, traits, config), ("memo_chars", traits.memo_chars)]
+    traits, (grade, *further) = traits_of(run, rollout), grades
+    measures = [*_scores(grades, room), *_collapses(rollout, traits, setup, limits), ("memo_chars", traits.memo_chars)]
     if not room.row:  # The answer to a question is mostly computed.
         measures.append(("grounded", grounding_of(run, rollout).share_found))
     if not rollout.imported:
-        measures += [*_reading(rollout, traits), *_spending(rollout, config)]
+        measures += [*_reading(rollout, traits), *_spending(rollout, setup)]
     ungraded = fmean([grade.bounds[1] - grade.bounds[0] for grade in grades] or [0])
     values = {sys.intern(name): float(value) for name, value in measures if value is not None}
     marks = tuple(map(_marks_only, further))
-    return Observed(rollout, grade and _marks_only(grade), values, marks, ungraded + _at_stake(rollout, room))
+    return Observed(rollout, _marks_only(grade), values, marks, ungraded + _at_stake(rollout, room))
 
 
 def _marks_only(grade: Grade) -> Grade:
     """Drop the judge's reasoning and share equal verdicts, which would otherwise be most of a report's memory."""
     marks = (_mark(verdict.criterion, verdict.passed, verdict.parts, verdict.credit) for verdict in grade.verdicts)
-    return grade.model_copy(update={"verdicts": tuple(marks)})
+    return grade.model_copy(update={"verdicts": tuple(marks), "inputs": {}})
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -158,9 +159,9 @@ def _scores(grades: Sequence[Grade], room: Room) -> Measures:
     yield from ((f"score:{kind}", fmean(passes)) for kind, passes in marks.items())
 
 
-def _collapses(rollout: Rollout, traits: Traits, config: Config) -> Measures:
-    collapsed = collapses(rollout, traits, config.filter.collapse)
-    if config.harness.kind == "tools":  # It has nobody to delegate to.
+def _collapses(rollout: Rollout, traits: Traits, setup: Setup, limits: CollapseConfig) -> Measures:
+    collapsed = collapses(rollout, traits, limits)
+    if setup.harness.kind == "tools":  # It has nobody to delegate to.
         del collapsed["under_delegated"]
     yield from ((f"collapse:{name}", happened) for name, happened in collapsed.items())
     if not rollout.imported:
@@ -177,16 +178,18 @@ def _reading(rollout: Rollout, traits: Traits) -> Measures:
     yield from (("repaired_turns", rollout.repaired_turns), ("malformed_turns", rollout.malformed_turns))
 
 
-def _spending(rollout: Rollout, config: Config) -> Measures:
+def _spending(rollout: Rollout, setup: Setup) -> Measures:
     root, subagents = rollout.root_usage, rollout.subagent_usage
     yield "root_input_share", _ratio(root.prompt_tokens, root.prompt_tokens + subagents.prompt_tokens)
     yield "root_output_share", _ratio(root.reply_tokens, root.reply_tokens + subagents.reply_tokens)
     yield "seconds", rollout.seconds
-    spent = [(root, config.root.price), (subagents, config.subagent.price)][: 1 + (config.harness.kind != "tools")]
+    spent = [(root, setup.root.role.price), (subagents, setup.subagent.role.price)][
+        : 1 + (setup.harness.kind != "tools")
+    ]
     if supervised := rollout.supervised:
         yield from (("interventions", supervised.interventions), ("sent_back", supervised.sent_back))
         yield "supervisor_tokens", supervised.usage.prompt_tokens + supervised.usage.reply_tokens
-        spent.append((supervised.usage, config.supervisor.price))
+        spent.append((supervised.usage, setup.hooks.actor.role.price if setup.hooks else None))
     yield "tokens", sum(usage.prompt_tokens + usage.reply_tokens for usage, _ in spent)
     if all(price for _, price in spent):
         yield "cost", sum(cost_of(usage, price) for usage, price in spent if price)

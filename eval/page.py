@@ -11,15 +11,12 @@ from typing import Any
 import jinja2
 
 from rootstill.core.files import staged
-from rootstill.core.roles import TRAINED_ROLES
-from rootstill.core.run_folder import RunFolder
 from rootstill.engines.load import describe_load
 from rootstill.eval.charts import COLOURS, Axis, Point, chart
 from rootstill.eval.metrics import Observed, formatted, label_of
 from rootstill.eval.page_rollouts import Sources, write_rollouts
 from rootstill.eval.report import differences
 from rootstill.filtering.card import funnel_table, sweep_table
-from rootstill.filtering.listing import dataset_cards
 
 SCORE = Axis("score", share=True)
 _SCRIPTS = ("view.js", "table.js", "rollout.js", "labels.js", "main.js")
@@ -36,11 +33,10 @@ def write_pages(
     sections: dict[str, Any] | None = None,
 ) -> None:
     """Write the page to `path`, and the CSV file beside it. `sections` are further charts, by heading and title."""
-    roles = [sources.training.of_role(role) for role in TRAINED_ROLES] if sources.training else []
     assets = resources.files("rootstill.eval") / "assets"
     jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja.globals |= {"formatted": formatted, "funnel_table": funnel_table, "sweep_table": sweep_table}
-    losses = dict(curve for run in roles for curve in _losses(run))
+    losses = dict(_losses(sources))
     with tempfile.TemporaryFile("w+", encoding="ascii", dir=path.parent) as details, staged(path) as draft:
         page = jinja.from_string((assets / "report.html").read_text("utf-8")).render(
             title=title,
@@ -48,7 +44,7 @@ def write_pages(
             colours=COLOURS,
             tables=list(_tables(report)),
             charts=_charts(list(report["arms"]), observed),
-            cards=[card for run in roles for card in dataset_cards(run)],
+            cards=sources.cards,
             losses=chart(losses, Axis("step"), Axis("loss"), lines=True),
             sections=sections or {},
             loads=[(load["split"], describe_load(load)) for load in report.get("servers", ())],
@@ -106,18 +102,18 @@ def _charts(arms: Sequence[str], observed: Sequence[Observed]) -> dict[str, Any]
     }
 
 
-def _losses(run: RunFolder) -> Iterator[tuple[str, list[Point]]]:
+def _losses(sources: Sources) -> Iterator[tuple[str, list[Point]]]:
     """Yield each loss curve. The rounds follow each other on the axis of steps."""
-    before, rounds = 0, {f"round {adapter.card.round + 1}": adapter for adapter in run.lineage()}
-    for name, adapter in (rounds | {"unfiltered": run.trained("unfiltered")}).items():
-        metrics, start = adapter.metrics if adapter else {}, before if name in rounds else 0
-        for label, key in ((name, "steps"), (f"{name}, validation", "validation")):
-            if metrics.get(key):
-                yield (
-                    label if run.role == "root" else f"sub-agents, {label}",
-                    [Point(start + step["step"], step["loss"]) for step in metrics[key]],
-                )
-        before += len(metrics.get("steps", ()))
+    for arm, role, lineage in ((arm, *pair) for arm, by_role in sources.trained.items() for pair in by_role.items()):
+        start = 0
+        for adapter in lineage:
+            name = "sub-agents, " * (role != "root") + (
+                f"round {adapter.card.round + 1}" if arm == "distilled" else arm
+            )
+            for label, key in ((name, "steps"), (f"{name}, validation", "validation")):
+                if steps := adapter.metrics.get(key):
+                    yield label, [Point(start + step["step"], step["loss"]) for step in steps]
+            start += adapter.card.steps
 
 
 def _write_csv(path: Path, report: dict[str, Any], observed: Sequence[Observed]) -> None:

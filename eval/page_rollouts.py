@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
+from rootstill.core.artefacts import Adapter
 from rootstill.core.progress import progress
-from rootstill.core.records import REWARD, Rollout
+from rootstill.core.records import REWARD, DatasetCard, Rollout
+from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.details import Details, clipped, packed
 from rootstill.eval.metrics import Observed
-from rootstill.filtering.listing import Listing
+from rootstill.filtering.listing import Fates
 from rootstill.rooms.room import Room
 
 PAGE_CHARS = 30_000_000
@@ -27,12 +29,15 @@ class Sources:
     """By arm."""
     rooms: Iterable[Room] = ()
     training: RunFolder | None = None
-    """The run whose training rollouts and datasets are shown too."""
+    """The run whose training rollouts are shown too, with the `cards` of its datasets."""
+    cards: Sequence[DatasetCard] = ()
+    trained: Mapping[str, Mapping[TrainedRole, Sequence[Adapter]]] = field(default_factory=dict)
+    """Each fine-tuned arm's adapters, by role and round."""
 
 
 def write_rollouts(file: IO[str], observed: Sequence[Observed], sources: Sources) -> str:
     """Write each rollout's details to `file`, one at a time. Return the packed rows, which begin with `observed`."""
-    listing = functools.cache(Listing)
+    listing = functools.cache(lambda run: Fates(run, [card for card in sources.cards if card.role == "root"]))
     training = _training_ids(sources.training, listing(sources.training)) if sources.training else []
     chars = max(LEAST_SECTION_CHARS, PAGE_CHARS // (total := len(observed) + len(training)))
     details = functools.cache(lambda run: Details(run, chars, listing(run).rules.trains_on))
@@ -60,7 +65,7 @@ def write_rollouts(file: IO[str], observed: Sequence[Observed], sources: Sources
     return packed({"rows": rows, "criteria": {f"{room.name} {room.digest}": _criteria(room) for room in sources.rooms}})
 
 
-def _training_ids(run: RunFolder, listing: Listing) -> list[str]:
+def _training_ids(run: RunFolder, listing: Fates) -> list[str]:
     """List the rollouts that the filter has seen, or before that, those that it will see."""
     return list(listing.reasons) or sorted(folder.name for folder in run.path.glob("rollouts/train-base-*"))
 

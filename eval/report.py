@@ -17,7 +17,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, printable
 from rootstill.eval.metrics import METRICS, Observed, formatted, label_of
 from rootstill.eval.statistics import Estimate, Floats, estimate, estimate_mean, pearson, spearman
-from rootstill.eval.verdict import arm_notes, comparison, judges_note, rules_caveat
+from rootstill.eval.verdict import arm_notes, comparison, judges_note
 from rootstill.grading.blind import BlindFloor
 
 FORMAT = 1
@@ -28,7 +28,7 @@ def build_report(
     arms: Sequence[str],
     observed: Sequence[Observed],
     family: Mapping[str, str],
-    caveats: Sequence[str] = (),
+    notes: Sequence[str] = (),
     floor: BlindFloor | None = None,
 ) -> dict[str, Any]:
     """Estimate metrics and gains. Rooms weigh the same, and those of one `family` (shared documents) count as one.
@@ -64,8 +64,7 @@ def build_report(
     report["paired"] = {first: {} for first, _, _ in differences(report)}
     for first, second, gains in differences(report):
         report["paired"][first][second] = dict(_paired_means(report, first, second, gains, by_arm, family))
-    notes = (f"Note: {caveat}." for caveat in (*caveats, *rules_caveat(by_arm)))
-    return report | {"verdict": [*_verdict(report, by_arm, family), *notes]}
+    return report | {"verdict": [*_verdict(report, by_arm, family), *(f"Note: {text}." for text in notes)]}
 
 
 def _paired_means(

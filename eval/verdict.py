@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rootstill.eval.metrics import Observed, formatted
+from rootstill.eval.metrics import formatted
 from rootstill.eval.statistics import Estimate
 
 
@@ -43,17 +43,6 @@ def arm_notes(arm: str, counts: Mapping[str, int], bounds: Sequence[float | None
         yield f"{arm}: its supervisor failed {counts['supervisor_failures']} times, and those episodes went on."
     if counts["judged_in_parts"]:
         yield f"{arm}: {counts['judged_in_parts']} memos were too long for the judge, and were judged in parts."
-
-
-def rules_caveat(by_arm: Mapping[str, Sequence[Observed]]) -> Iterator[str]:
-    """Warn if the harness read the arms' replies by different rules, which can look like a gain."""
-    versions = {
-        arm: sorted({result.rollout.harness_rules for result in results if not result.rollout.imported})
-        for arm, results in by_arm.items()
-    }
-    if len({version for used in versions.values() for version in used}) > 1:
-        listed = ", ".join(f"{arm} {' and '.join(map(str, used))}" for arm, used in versions.items() if used)
-        yield f"the arms ran under different versions of the harness's rules ({listed}); `redo --arm` runs one again"
 
 
 def judges_note(judges: Mapping[str, Any]) -> str:

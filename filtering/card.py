@@ -8,21 +8,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from rootstill.core.config import FilterConfig
 from rootstill.core.progress import columns
 from rootstill.core.records import DatasetCard
-from rootstill.filtering.rules import ACCEPTED, KEPT, RULES, UNGRADED, Candidate
+from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.rules import ACCEPTED, KEPT, REASONS, RULES
 
 COVERAGES, SCORES = (0, 0.5, 0.8, 0.9, 0.95), (0, 0.2, 0.4, 0.6, 0.8)
-_SETTINGS = {
-    "low_coverage": "min_coverage",
-    "ungrounded": "min_grounded",
-    "low_score": "min_score",
-    "low_credit": "min_score",
-    "over_quota": "quota",
-    "near_duplicate": "near_duplicates",
-    "below_quantile": "quantile",
-    "not_in_top_k": "top_k",
-    "over_room_cap": "max_per_room",
-    "size_band_full": "band_ratio",
-}
+_SETTINGS = {rule.name: rule.setting for rule in RULES}
 
 
 def funnel(
@@ -39,9 +29,8 @@ def funnel(
         yield KEPT, -len(kept), left + len(kept)
 
 
-def _position(reason: str) -> tuple[float, str]:
-    """Place a reason in the funnel. Those of `filter.functions` come after the score."""
-    return RULES.index(reason) if reason in RULES else RULES.index(UNGRADED) + 0.5, reason
+def _position(reason: str) -> tuple[int, str]:
+    return REASONS.index(reason if reason in REASONS else "functions"), reason
 
 
 def sweep(candidates: Sequence[Candidate], config: FilterConfig) -> Iterator[dict[str, float]]:
@@ -71,7 +60,7 @@ def funnel_table(card: DatasetCard) -> list[list[str]]:
         steps = sorted(steps + idle, key=lambda step: (step[0] == KEPT, _position(step[0])))
     settings = card.filter | card.filter.get("collapse", {}) | {"quota": card.quota}
     for rule, rejected in steps:
-        key, left = _SETTINGS.get(rule, rule), left - rejected
+        key, left = _SETTINGS.get(rule, "").removeprefix("collapse."), left - rejected
         setting = f"{key} {settings[key]:g}" if type(settings.get(key)) in (int, float) else ""
         rows.append([rule, setting, f"{rejected}" if rejected >= 0 else f"{-rejected} back", f"{left}"])
     head = [["rule", "setting", "rejects", "left"], ["sampled", "", "", f"{card.candidates}"]]
@@ -119,7 +108,7 @@ def card_text(card: DatasetCard, contents: str = "") -> str:
         "Sampling": _lines(card.settings),
         "Filter": _lines(card.filter | {"quota": card.quota}),
         "Funnel": columns(funnel_table(card)),
-        "Labels": _lines({name: label.model_dump(exclude={"format"}) for name, label in card.labels.items()}),
+        "Labels": _lines({name: label.model_dump(include={"decision", "note"}) for name, label in card.labels.items()}),
         "Branches": card.branches and _lines({"sampled": len(card.branches), "accepted": card.accepted_branches}),
         "What other thresholds would keep": card.sweep and columns(sweep_table(card)),
         "Source rooms": "\n".join(json.dumps(name, ensure_ascii=False) for name in sorted(card.rooms.values())),

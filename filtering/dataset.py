@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rootstill.core.config import FilterConfig
-from rootstill.core.records import Rollout, Trajectory, Turn, for_template
-from rootstill.harness.actions import TOOL
+from rootstill.core.errors import RootstillError
+from rootstill.core.messages import for_template
+from rootstill.core.records import Rollout, Trajectory, Turn
 
 _TOKENS = {
     "rollout": pa.string(),
@@ -42,11 +43,6 @@ def source_columns(rollout: Rollout, score: float | None) -> Row:
     return {"rollout": rollout.id, "score": score} | fields
 
 
-def tools_of(trajectory: Trajectory) -> Sequence[dict[str, Any]]:
-    """Return the tools' schemas. A trajectory that calls a tool and stores none is from when there was only one."""
-    return trajectory.tools or [TOOL] * any("tool_calls" in message for message in trajectory.messages)
-
-
 def text_rows(trajectory: Trajectory, trains_on: TurnRule = _EVERY_TURN) -> Iterator[Row]:
     """Yield the messages of each trained segment, up to its last trained turn."""
     for number, (start, stop) in enumerate(itertools.pairwise([*trajectory.message_starts, len(trajectory.messages)])):
@@ -58,7 +54,7 @@ def text_rows(trajectory: Trajectory, trains_on: TurnRule = _EVERY_TURN) -> Iter
         yield {
             "segment": number,
             "messages": [json.dumps(for_template(message)) for message in messages[:end]],
-            "tools": [json.dumps(tool) for tool in tools_of(trajectory)],
+            "tools": [json.dumps(tool) for tool in trajectory.tools],
         }
 
 
@@ -80,6 +76,8 @@ def rows_of(trajectory: Trajectory, trains_on: TurnRule = _EVERY_TURN) -> Iterat
 
 def read_rows(path: Path) -> Iterator[Row]:
     with pq.ParquetFile(path) as file:
+        if missing := set(SCHEMA.names) - {*file.schema_arrow.names, "parent"}:
+            raise RootstillError(f"{path} has no column {min(missing)}; run `filter` there again")
         for batch in file.iter_batches(ROWS_PER_GROUP):
             yield from batch.to_pylist()
 
@@ -90,7 +88,7 @@ def write_rows(path: Path, rows: Iterable[Row]) -> tuple[str, int, int]:
     group: list[Row] = []
     with pq.ParquetWriter(path, SCHEMA) as writer:
         for count, row in enumerate(rows, 1):
-            content.update(_as_hashed(row))
+            content.update(as_hashed(row))
             trained += row["loss_mask"].count(True)
             group.append(row | {"labels": np.where(row["loss_mask"], row["input_ids"], -100).astype(np.int32)})
             if count % ROWS_PER_GROUP == 0:
@@ -101,14 +99,9 @@ def write_rows(path: Path, rows: Iterable[Row]) -> tuple[str, int, int]:
     return content.hexdigest()[:24], count, trained
 
 
-def _as_hashed(row: Row) -> bytes:
-    """Encode the token columns exactly as `json.dumps` would. orjson is far quicker for the two long lists."""
-
-    def encoded(key: str) -> bytes:
-        long = key in ("input_ids", "loss_mask")
-        return orjson.dumps(row[key]).replace(b",", b", ") if long else json.dumps(row[key]).encode()
-
-    return b"{%s}" % b", ".join(b'"%s": %s' % (key.encode(), encoded(key)) for key in _TOKENS)
+def as_hashed(row: Row) -> bytes:
+    """Encode all of a row that training depends on."""
+    return orjson.dumps([row[key] for key in ("rollout", "room", "input_ids", "loss_mask")])
 
 
 def arrow_table(rows: list[Row], schema: Any = SCHEMA) -> Any:

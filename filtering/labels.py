@@ -8,7 +8,7 @@ from typing import Literal
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
-from rootstill.core.records import DatasetCard, Label, Rollout
+from rootstill.core.records import Label, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.rooms.row_sources import csv_rows
 
@@ -53,8 +53,11 @@ def apply_labels(run: RunFolder, changes: Mapping[str, Label | None]) -> None:
             raise RootstillError(f"{rollout_id} is never put to the filter, so no label was stored; leave it out")
         if label and rollout.status == "error":
             raise RootstillError(f"{rollout_id} ended in an error and will be run again, so no label was stored")
+    stored = {label.subject: file for file, label in run.label_files().items()}
     for rollout_id, label in changes.items():
-        run.save_label(rollout_id, label)
+        subject, own = find_rollout(run, rollout_id).subject, run.rollout_dir(rollout_id) / "label.json"
+        file = stored.get(subject, own)
+        label.model_copy(update={"subject": subject}).save(file) if label else file.unlink(missing_ok=True)
 
 
 def find_rollout(run: RunFolder, rollout_id: str) -> Rollout:
@@ -64,12 +67,3 @@ def find_rollout(run: RunFolder, rollout_id: str) -> Rollout:
     nearest = difflib.get_close_matches(rollout_id, [folder.name for folder in run.path.glob("rollouts/*")], n=1)
     hint = f"did you mean {nearest[0]}?" if nearest and nearest != [rollout_id] else "`rootstill show` lists them"
     raise RootstillError(f"{run.path} has no rollout {rollout_id}; {hint}")
-
-
-def require_current_labels(run: RunFolder, card: DatasetCard) -> None:
-    """Refuse a dataset that was made before a label on one of its candidates changed."""
-    candidates = [name for name, reason in card.reasons.items() if reason != "room_changed"] or card.sources
-    now = {name: label.decision for name in candidates if (label := run.label(name))}
-    then = {name: label.decision for name, label in card.labels.items()}
-    if changed := {name for name, _ in now.items() ^ then.items()}:
-        raise RootstillError(f"{len(changed)} labels have changed since the dataset was made; run `filter` again")

@@ -7,8 +7,9 @@ from typing import Any, get_args
 from rootstill.core.config import Collapse, FilterConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import DatasetCard, Grade, Rollout
+from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, RULES
+from rootstill.filtering.rules import ACCEPTED, REASONS
 from rootstill.filtering.traits import collapses, traits_of
 
 Entry = dict[str, Any]
@@ -16,17 +17,17 @@ SORT_KEYS = {key: key for key in ("id", "arm", "split", "room", "round", "status
 SORT_KEYS |= {"collapse": "collapses", "turns": "turns", "calls": "subagent_calls", "size": "room_tokens"}
 
 
-def dataset_cards(run: RunFolder) -> list[DatasetCard]:
-    """Return the card of each round's latest dataset for `run.role`."""
-    datasets = [*(adapter.dataset for adapter in run.lineage()), run.latest_dataset()]
+def dataset_cards(run: RunFolder, role: TrainedRole = "root") -> list[DatasetCard]:
+    """Return the card of each round's latest dataset."""
+    datasets = [*(adapter.dataset for adapter in run.lineage(role)), run.latest_dataset(role)]
     return list({dataset.card.round: dataset.card for dataset in datasets if dataset}.values())
 
 
-class Listing:
-    """A run's rollouts as its last `filter` saw them."""
+class Fates:
+    """What became of a run's rollouts in the datasets with these cards."""
 
-    def __init__(self, run: RunFolder) -> None:
-        cards, self._run = dataset_cards(run), run
+    def __init__(self, run: RunFolder, cards: Sequence[DatasetCard]) -> None:
+        self._run, self._labels = run, run.labels()
         self.reasons = {name: reason for card in cards for name, reason in card.reasons.items()}
         stored = run.stored_config().get("filter", {}) if run.config_file.exists() else {}
         self.rules = FilterConfig.model_validate(cards[-1].filter if cards else stored)
@@ -39,7 +40,7 @@ class Listing:
 
     def entry(self, rollout: Rollout, grade: Grade | None) -> Entry:
         """Return a rollout's fields, score and fate. `accepted` and `reason` are None if no filter has seen it."""
-        reason, label = self.reasons.get(rollout.id), self._run.label(rollout.id)
+        reason, label = self.reasons.get(rollout.id), self._labels.get(rollout.subject)
         return rollout.model_dump(mode="json") | {
             "judge": grade and grade.judge,
             "score": grade and grade.score,
@@ -69,7 +70,7 @@ class Query:
     def select(self, entries: Sequence[Entry]) -> list[Entry]:
         if self.reasons and not any(entry["reason"] for entry in entries):
             raise RootstillError("no rollout has a reason yet; run `filter` first")
-        reasons = {*RULES, ACCEPTED, "rejected", *(entry["reason"] for entry in entries if entry["reason"])}
+        reasons = {*REASONS, ACCEPTED, "rejected", *(entry["reason"] for entry in entries if entry["reason"])}
         keys = [key.strip() for key in self.sort.split(",") if key.strip()]
         _check_known("--arm", self.arms, {entry["arm"] for entry in entries})
         _check_known("--room", self.rooms, {entry["room"] for entry in entries})

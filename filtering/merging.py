@@ -30,15 +30,16 @@ class Merger:
                 raise RootstillError(f"filter.merge names {name} twice, or names this run; give each other run once")
             if not (dataset := other.latest_dataset()):
                 raise RootstillError(f"{path} has no dataset to merge; run `filter` there first")
+            other.require_current([dataset])
             card = dataset.card
-            if not card.sweep or not all((other.store / key).exists() for key in card.stores.values()):
-                raise RootstillError(f"the dataset of {path} lacks its messages or rooms; run `filter` there again")
+            if not all((other.store / key).exists() for key in card.stores.values()):
+                raise RootstillError(f"the dataset of {path} lacks its rooms; run `filter` there again")
             if (card.tokenizer or vocabulary_hash(card.policy.model, card.policy.revision)) != self.tokenizer:
                 raise RootstillError(
                     f"{path} was sampled from {card.policy.model}, whose tokenizer is not that of {policy.model}; "
                     "its token ids would be nonsense here, so take it out of filter.merge"
                 )
-            self.sources[name] = card.model_dump(mode="json", include={"policy", "judge", "filter"})
+            self.sources[f"merged.{name}"] = card.model_dump(mode="json", include={"policy", "judge", "filter"})
             self.credits.update(card.credits)
             self._others.append((name, dataset))
             self.rooms |= {key: f"{name}/{room}" for key, room in card.rooms.items()}

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 from rootstill.core.config import Collapse
-from rootstill.core.records import Message, Rollout, for_template
+from rootstill.core.messages import Message, for_template
+from rootstill.core.records import Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.dataset import tools_of
 from rootstill.filtering.rules import ACCEPTED, DROPPED
 
 _FAILURES = {"out_of_turns", "out_of_context", "out_of_budget", "timed_out", "low_coverage", *get_args(Collapse)}
 """The reasons that make a rollout worse than an accepted one, even with the same score."""
-_NEVER_PAIRED = {"room_changed", "error", "supervised", DROPPED}
+_NEVER_PAIRED = {"error", "supervised", DROPPED}
 
 
 def preference_rows(run: RunFolder, reasons: Mapping[str, str], one_turn: bool) -> Iterator[dict[str, Any]]:
@@ -46,7 +46,7 @@ def _pair(run: RunFolder, chosen: Rollout, rejected: Rollout, one_turn: bool) ->
     fork = next(differing, None)
     if fork is None or better[fork]["role"] != "assistant" or worse[fork]["role"] != "assistant":
         return None
-    row: dict[str, Any] = {"room": chosen.room, "prompt": better[:fork], "tools": list(tools_of(trajectories[0]))}
+    row: dict[str, Any] = {"room": chosen.room, "prompt": better[:fork], "tools": list(trajectories[0].tools)}
     for side, rollout, messages in (("chosen", chosen, better), ("rejected", rejected, worse)):
         row[side] = messages[fork : fork + 1] if one_turn else _up_to_last_turn(messages[fork:])
         row[f"{side}_mask"] = [message["role"] == "assistant" for message in row[side]]

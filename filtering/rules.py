@@ -1,213 +1,167 @@
-"""Decides which rollouts are accepted, and why the others are not.
+"""The one list of rules that decides which candidates are accepted, and why the others are not.
 
-To add a rule, give it a key in `FilterConfig` and a place in `RULES`, and return its name from `check_without_judge`
-or, if it needs the grade, from `_check_grade`. The funnel, `status` and quotas then follow it.
+To add a rule, give it a key in `FilterConfig` and an entry in `RULES`. The funnel, `status` and quotas then follow it.
 """
 
 import math
+import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import get_args
 
 from rootstill.core.config import Collapse, FilterConfig
-from rootstill.core.records import Grade, Label, Rollout, Traits
-from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.functions import load_rules, rejection
-from rootstill.filtering.traits import collapses, similarity, traits_of
+from rootstill.core.errors import RootstillError
+from rootstill.core.inputs import Inputs, settings_of
+from rootstill.core.progress import note
+from rootstill.core.records import Status
+from rootstill.core.roles import TRAINED_ROLES, TrainedRole
+from rootstill.core.user_functions import UserFunction
+from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.traits import collapses, similarity
 from rootstill.grading.grounding import grounding_of
-from rootstill.rooms.room import Room
 
 ACCEPTED = "accepted"
-UNGRADED = "ungraded"
-UNJUDGED = "not_judged_yet"
+UNGRADED, UNJUDGED = "ungraded", "not_judged_yet"
 DROPPED, KEPT = "dropped_by_label", "kept_by_label"
 MAX_ACCEPTED_PER_PARENT = 2
 """The most of a rollout and its branches that are accepted, so that one reading does not fill a room's share."""
-RULES = (
-    *("room_changed", DROPPED, "error", "out_of_turns", "out_of_context", "out_of_budget", "timed_out"),
-    *("supervised", "low_coverage"),
-    *get_args(Collapse),
-    "ungrounded",
-    *("low_score", UNGRADED, "no_token_ids", "near_duplicate", "over_parent_cap", "over_quota", "below_quantile"),
-    *("not_in_top_k", "over_room_cap", "size_band_full", "too_long_for_student", "nothing_to_train", "not_picked"),
-)
-"""Every reason, in the order in which they apply."""
+KIND_RATIO, LEAST_KIND_CAP = 2, 8
+"""No kind keeps more replies than twice as many as the median kind has, or than 8 if that is more."""
 
 
 @dataclass(frozen=True)
-class Candidate:
-    rollout: Rollout
-    grade: Grade | None
-    has_tokens: bool = True
-    traits: Traits | None = None
-    rejection: str | None = None
-    """Why one of `filter.functions` rejects it."""
-    label: Label | None = None
-    grounded: float | None = None
-    """The share of its memo's files, quotations and figures that the room has, if a rule will look at it."""
+class Filter:
+    """The filter's settings, with the user's rules loaded."""
+
+    config: FilterConfig
+    functions: tuple[UserFunction, ...] = ()
+    quota: int | None = None
 
     @property
-    def score(self) -> float | None:
-        """The share of criteria that are known to pass, if the judge was asked about all."""
-        return self.grade.bounds[0] if self.grade and not self.grade.partial else None
+    def inputs(self) -> Inputs:
+        own = {"filter.functions": [str(function) for function in self.functions], "sampling.quota": self.quota}
+        return settings_of(self.config, "filter", exclude={"merge"}) | own
+
+    def by_rules(self, candidates: Sequence[Candidate]) -> dict[str, str]:
+        """Return each candidate's reason, by id: `accepted`, or the first rule that it fails.
+
+        A quota and ties go to rollouts before branches and then to the lower index, never to the quicker run.
+        """
+        reasons = dict.fromkeys((candidate.id for candidate in candidates), ACCEPTED)
+        role = "subagent" if candidates and candidates[0].reply else "root"
+        left = sorted(candidates, key=_precedence) if role == "root" else list(candidates)
+        for rule in (rule for rule in RULES if role in rule.roles):
+            for candidate, reason in rule.rejects(left, self, candidates):
+                reasons[candidate.id] = reason or rule.name
+            left = [candidate for candidate in left if reasons[candidate.id] == ACCEPTED]
+        return reasons
+
+    def decide(self, candidates: Sequence[Candidate]) -> dict[str, str]:
+        """Return the same, but a run with the label `keep` is accepted besides those that the rules take."""
+        return self.by_rules(candidates) | {
+            it.id: ACCEPTED for it in candidates if it.decision == "keep" and not it.reply
+        }
 
 
-def candidates_of(
-    run: RunFolder,
-    rollouts: Sequence[Rollout],
-    grades: Mapping[str, Grade],
-    config: FilterConfig,
-    has_tokens: bool = True,
-    rooms: Iterable[Room] = (),
-) -> list[Candidate]:
-    """Pair rollouts with their grades, and with their traits where a rule will look at them.
-
-    The user's `filter.functions` apply only where the `rooms` are given.
-    """
-    candidates = [
-        Candidate(rollout, grades.get(rollout.id), has_tokens, label=run.label(rollout.id)) for rollout in rollouts
-    ]
-    needs_traits = config.reject or config.near_duplicates
-    for position, candidate in enumerate(candidates):
-        if needs_traits and not check_without_judge(candidate, config):
-            candidates[position] = replace(candidate, traits=traits_of(run, candidate.rollout))
-        if config.min_grounded and not check_without_judge(candidates[position], config):
-            grounded = grounding_of(run, candidate.rollout).share_found
-            candidates[position] = replace(candidates[position], grounded=grounded)
-    by_name = {room.name: room for room in rooms}
-    rules = load_rules(config.functions) if by_name else []
-    for position, candidate in enumerate(candidates if rules else ()):
-        if not check_without_judge(candidate, config) and candidate.grade and candidate.grade.reaches(config.min_score):
-            reason = rejection(rules, run, candidate.rollout, by_name[candidate.rollout.room])
-            candidates[position] = replace(candidate, rejection=reason)
-    return candidates
+Group = Sequence[Candidate]
+Rejects = Callable[[Group, Filter, Group], Iterable[tuple[Candidate, str]]]
+"""Takes those that are left, the filter, and all candidates. Yields each that it rejects, and any reason of its own."""
 
 
-def decide(candidates: Sequence[Candidate], config: FilterConfig, quota: int | None = None) -> dict[str, str]:
-    """Return each rollout's reason, by id. One with the label `keep` is accepted besides those that the rules take."""
-    kept = [candidate for candidate in candidates if candidate.label and candidate.label.decision == "keep"]
-    return decide_by_rules(candidates, config, quota) | {
-        candidate.rollout.id: ACCEPTED if candidate.has_tokens else "no_token_ids" for candidate in kept
-    }
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    rejects: Rejects
+    setting: str = ""
+    """The key of `filter` that the funnel shows beside it."""
+    roles: tuple[TrainedRole, ...] = ("root",)
 
 
-def decide_by_rules(candidates: Sequence[Candidate], config: FilterConfig, quota: int | None) -> dict[str, str]:
-    """Return each rollout's reason, by id: `accepted`, or the first rule that it fails.
-
-    A quota and ties go to rollouts before branches and then to the lower index, never to the quicker run.
-    """
-    reasons = dict.fromkeys((candidate.rollout.id for candidate in candidates), ACCEPTED)
-    passed: dict[str, list[Candidate]] = defaultdict(list)
-    for candidate in sorted(candidates, key=lambda candidate: _precedence(candidate.rollout)):
-        reason = check_without_judge(candidate, config) or _check_grade(candidate, config)
-        earlier = passed[candidate.rollout.room]
-        if reason == ACCEPTED and _is_duplicate(candidate, earlier, config):
-            reason = "near_duplicate"
-        if reason == ACCEPTED and (parent := candidate.rollout.parent):
-            family = [other for other in earlier if parent in (other.rollout.id, other.rollout.parent)]
-            reason = "over_parent_cap" if len(family) >= MAX_ACCEPTED_PER_PARENT else reason
-        if quota and len(earlier) >= quota and reason in (ACCEPTED, UNJUDGED):
-            reason = "over_quota"
-        earlier += [candidate] * (reason == ACCEPTED)
-        reasons[candidate.rollout.id] = reason
-    scored = [(candidate.rollout, candidate.score or 0) for accepted in passed.values() for candidate in accepted]
-    sizes = {candidate.rollout.room: candidate.rollout.room_tokens for candidate in candidates}
-    return reasons | _apply_caps(scored, sizes, config)
+def each(fails: Callable[[Candidate, FilterConfig], object]) -> Rejects:
+    """Make a rule that looks at one candidate at a time."""
+    return lambda left, filter_, _: ((it, "") for it in left if fails(it, filter_.config))
 
 
-def _precedence(rollout: Rollout) -> tuple[int, int]:
-    return rollout.branch_number, rollout.index
+def within_rooms(rejects: Callable[[Group, Filter], Iterable[Candidate]]) -> Rejects:
+    """Make a rule that chooses among each room's candidates."""
+    return lambda left, filter_, _: (
+        (it, "") for room in _grouped(left, lambda it: it.rollout.room) for it in rejects(room, filter_)
+    )
 
 
-def check_without_judge(candidate: Candidate, config: FilterConfig) -> str | None:
-    """Return the first rule that the candidate fails, of those that need no judge."""
-    if candidate.label and candidate.label.decision == "drop":
-        return DROPPED
-    if (rollout := candidate.rollout).status != "finished":
-        return rollout.status
-    if rollout.supervised and not config.supervised:
-        return "supervised"
-    if rollout.coverage < config.min_coverage:
-        return "low_coverage"
-    collapsed = collapses(rollout, candidate.traits, config.collapse) if candidate.traits else {}
-    if rejected := [name for name, happened in collapsed.items() if happened and name in config.reject]:
-        return rejected[0]
-    return "ungrounded" if candidate.grounded is not None and candidate.grounded < config.min_grounded else None
+def _grouped(candidates: Iterable[Candidate], key: Callable[[Candidate], object]) -> Iterable[list[Candidate]]:
+    groups = defaultdict(list)
+    for candidate in candidates:
+        groups[key(candidate)].append(candidate)
+    return groups.values()
 
 
-def _is_duplicate(candidate: Candidate, earlier: Sequence[Candidate], config: FilterConfig) -> bool:
-    if not (config.near_duplicates and (traits := candidate.traits)):
-        return False
-    return any(other.traits and similarity(traits, other.traits) >= config.near_duplicates for other in earlier)
+def _precedence(candidate: Candidate) -> tuple[int, int]:
+    return candidate.rollout.branch_number, candidate.rollout.index
 
 
-def _check_grade(candidate: Candidate, config: FilterConfig) -> str:
-    if (grade := candidate.grade) is None:
-        return UNJUDGED
-    if grade.bounds[1] < config.min_score:
-        return "low_score"
-    if not grade.reaches(config.min_score):
-        return UNJUDGED if grade.partial else UNGRADED
-    return candidate.rejection or (ACCEPTED if candidate.has_tokens else "no_token_ids")
+def _best_first(room: Group) -> list[Candidate]:
+    return sorted(room, key=lambda it: (-(it.score or 0), -it.rollout.coverage, _precedence(it)))
 
 
-def advice(candidates: Sequence[Candidate], config: FilterConfig) -> str:
-    """Suggest, when nothing is accepted, the smallest change of thresholds that keeps something."""
-    finished = [candidate for candidate in candidates if candidate.rollout.status == "finished"]
-    graded = [(candidate.rollout.coverage, candidate.score) for candidate in finished if candidate.score is not None]
-    if finished and all(check_without_judge(candidate, config) == DROPPED for candidate in finished):
-        return "every finished run has the label `drop`; clear some with `rootstill label`"
-    if not finished:
-        return "no threshold helps, as no run finished: read one with `rootstill show`, and raise the limit that it hit"
-    if not config.supervised and all(candidate.rollout.supervised for candidate in finished):
-        return "supervised runs are not the root's own policy; to train on them even so, set filter.supervised=true"
-    if not graded and any(candidate.grade is None or candidate.grade.partial for candidate in finished):
-        best = _floor(max(candidate.rollout.coverage for candidate in finished))
-        return f"the best coverage is {best:g}; for the scores, run `grade` with grading.scope=all, then `filter` again"
-    if not graded:
-        return "no threshold helps, as no finished run has a score: run `grade` again"
-
-    def lowered(coverage: float, score: float) -> tuple[float, float]:
-        return min(config.min_coverage, _floor(coverage)), min(config.min_score, _floor(score))
-
-    coverage, score = max((lowered(*pair) for pair in graded), key=sum)
-    count = sum(pair[0] >= coverage and pair[1] >= score for pair in graded)
-    caveat = ", before filter.reject" if config.reject else ""
-    thresholds = f"filter.min_coverage={coverage:g} filter.min_score={score:g} would pass {count}{caveat}"
-    if not any(candidate.has_tokens for candidate in finished):
-        return (
-            f"{thresholds}, but the openai engine yields no token ids: sample with root.engine=vllm or transformers, "
-            "make that model the `teacher`, or write its runs as text with `rootstill dataset export`"
-        )
-    if (coverage, score) == (config.min_coverage, config.min_score):
-        return "the thresholds are not the cause: relax the rule that rejects most, such as filter.reject"
-    return thresholds
+def _scored(candidates: Group) -> list[Candidate]:
+    """Leave out those that wait for the judge. They pass the rules that compare, as they may not need it at all."""
+    return [candidate for candidate in candidates if candidate.score is not None]
 
 
-def _floor(share: float) -> float:
-    rounded = round(share, 3)
-    return rounded if rounded <= share else math.floor(share * 1000) / 1000
+def _ended_as(status: str) -> Rule:
+    return Rule(status, each(lambda it, _: it.rollout.status == status))
 
 
-def _apply_caps(
-    passed: Sequence[tuple[Rollout, float]], sizes: Mapping[str, int], config: FilterConfig
-) -> dict[str, str]:
-    """Return the reason for each scored rollout that a cap drops. `sizes` has the tokens of every sampled room."""
-    rooms: dict[str, list[tuple[Rollout, float]]] = defaultdict(list)
-    for pair in sorted(passed, key=lambda pair: (-pair[1], -pair[0].coverage, _precedence(pair[0]))):
-        rooms[pair[0].room].append(pair)
-    reasons: dict[str, str] = {}
-    kept: dict[str, list[Rollout]] = {}
-    for room, ranked in rooms.items():
-        cutoff = ranked[math.floor(round((1 - config.quantile) * (len(ranked) - 1), 9))][1]
-        reasons |= {rollout.id: "below_quantile" for rollout, score in ranked if score < cutoff}
-        best = [rollout for rollout, score in ranked if score >= cutoff]
-        reasons |= {rollout.id: "not_in_top_k" for rollout in best[config.top_k or len(best) :]}
-        first = sorted(best[: config.top_k], key=_precedence)
-        reasons |= {rollout.id: "over_room_cap" for rollout in first[config.max_per_room or len(first) :]}
-        kept[room] = [rollout for rollout in best if rollout.id not in reasons]
-    return reasons | dict.fromkeys(_over_their_band(kept, sizes, config), "size_band_full")
+def _collapsed(name: Collapse) -> Rule:
+    fails = each(lambda it, config: name in config.reject and collapses(it.rollout, it.traits, config.collapse)[name])
+    return Rule(name, fails, f"collapse.{name}")
+
+
+def _ungrounded(candidate: Candidate, config: FilterConfig) -> bool:
+    found = grounding_of(candidate.run, candidate.rollout).share_found if config.min_grounded else None
+    return found is not None and found < config.min_grounded
+
+
+def _by_functions(left: Group, filter_: Filter, _: Group) -> Iterator[tuple[Candidate, str]]:
+    """Put each graded rollout to the user's rules. The reason is the first one's name, and any text of its."""
+    for candidate in _scored(left) if filter_.functions else ():
+        run, rollout = candidate.run, candidate.rollout
+        facts = {"row": candidate.room and candidate.room.read_row(), "messages": run.trajectory(rollout.id).messages}
+        for rule in filter_.functions:
+            result = (report := rule.call(run.summary(rollout) | facts)).value
+            if report.error or not isinstance(result, bool | str | None):
+                note(report.traceback or f"It returned {result!r:.100}, and must return True, False, None or a reason.")
+                problem = report.error or f"it returned {result!r:.60}"
+                raise RootstillError(f"the filter rule {rule.name} failed on {rollout.id} ({problem}); mend it")
+            if result is False or (reason := " ".join(result.split())[:60] if isinstance(result, str) else ""):
+                yield candidate, rule.name if result is False else f"{rule.name}: {reason}"
+                break
+
+
+def _near_duplicates(room: Group, filter_: Filter) -> Iterator[Candidate]:
+    kept: list[Candidate] = []
+    for candidate in _scored(room) if (limit := filter_.config.near_duplicates or 0) else ():
+        if any(similarity(candidate.traits, other.traits) >= limit for other in kept):
+            yield candidate
+        else:
+            kept.append(candidate)
+
+
+def _over_parent_cap(room: Group, _: Filter) -> Iterator[Candidate]:
+    for family in _grouped(_scored(room), lambda it: it.rollout.parent or it.id):
+        yield from family[MAX_ACCEPTED_PER_PARENT:]
+
+
+def _over_quota(room: Group, filter_: Filter) -> Group:
+    last = _scored(room)[filter_.quota - 1 :][:1] if filter_.quota else []
+    return room[room.index(last[0]) + 1 :] if last else []
+
+
+def _below_quantile(room: Group, filter_: Filter) -> Group:
+    cutoff = _best_first(room)[math.floor(round((1 - filter_.config.quantile) * (len(room) - 1), 9))].score
+    return [candidate for candidate in room if (candidate.score or 0) < (cutoff or 0)]
 
 
 def bands(sizes: Mapping[str, int], count: int) -> list[list[str]]:
@@ -216,13 +170,63 @@ def bands(sizes: Mapping[str, int], count: int) -> list[list[str]]:
     return [rooms[band * len(rooms) // count : (band + 1) * len(rooms) // count] for band in range(count)]
 
 
-def _over_their_band(
-    kept: Mapping[str, list[Rollout]], sizes: Mapping[str, int], config: FilterConfig
-) -> Iterator[str]:
-    """Yield the ids that exceed their band's cap. A band keeps each room's best before any room's second."""
+def _over_their_band(left: Group, filter_: Filter, sampled: Group) -> Iterator[tuple[Candidate, str]]:
+    """Cap each band of room sizes. A band keeps each room's best before any room's second."""
+    sizes = {candidate.rollout.room: candidate.rollout.room_tokens for candidate in sampled}
+    ranked = {room[0].rollout.room: _best_first(room) for room in _grouped(left, lambda it: it.rollout.room)}
     queues = [
-        sorted((rank, -sizes[room], rollout.id) for room in band for rank, rollout in enumerate(kept.get(room, ())))
-        for band in bands(sizes, config.size_bands)
+        sorted((rank, -sizes[room], it.id, it) for room in band for rank, it in enumerate(ranked.get(room, ())))
+        for band in bands(sizes, filter_.config.size_bands)
     ]
-    cap = math.floor(config.band_ratio * min(filter(None, map(len, queues)), default=0))
-    return (name for queue in queues for *_, name in queue[cap:])
+    cap = math.floor(filter_.config.band_ratio * min(filter(None, map(len, queues)), default=0))
+    return ((candidate, "") for queue in queues for *_, candidate in queue[cap:])
+
+
+def _same_passage(left: Group, *_: object) -> Iterator[tuple[Candidate, str]]:
+    """Keep the best reply to each passage. A root that asks again is likely to have had a poor answer."""
+    for best, *others in _grouped(left, lambda it: it.reply and it.reply.passage):
+        for other in others:
+            tied = (other, best) if other.rollout is best.rollout else (best, other)
+            best, worse = sorted(tied, key=lambda it: (-(it.score or 0), not (it.reply and it.reply.names_its_kind)))
+            yield worse, ""
+
+
+def _over_their_kind(left: Group, *_: object) -> Iterator[tuple[Candidate, str]]:
+    """Cap the replies of each kind, so that common findings do not swamp rare ones."""
+    ranked = sorted(left, key=lambda it: (-(it.score or 0), it.reply and it.reply.key))
+    kinds = list(_grouped(ranked, lambda it: it.reply and it.reply.kind))
+    cap = max(LEAST_KIND_CAP, KIND_RATIO * statistics.median_low(map(len, kinds or [[]])))
+    return ((candidate, "") for same_kind in kinds for candidate in same_kind[cap:])
+
+
+_REPLIES: tuple[TrainedRole, ...] = ("subagent",)
+WITHOUT_JUDGE = (
+    Rule(DROPPED, each(lambda it, _: it.decision == "drop"), roles=TRAINED_ROLES),
+    *(_ended_as(status) for status in reversed(get_args(Status)) if status != "finished"),
+    Rule("supervised", each(lambda it, config: it.rollout.supervised and not config.supervised), roles=TRAINED_ROLES),
+    Rule("failed_or_cut_off", each(lambda it, _: it.reply and not it.reply.is_whole), roles=_REPLIES),
+    Rule("not_stored", each(lambda it, _: it.reply and not it.reply.is_stored), roles=_REPLIES),
+    Rule("low_coverage", each(lambda it, config: it.rollout.coverage < config.min_coverage), "min_coverage"),
+    *map(_collapsed, get_args(Collapse)),
+    Rule("ungrounded", each(_ungrounded), "min_grounded"),
+)
+"""The first rules. What they reject needs no grade."""
+RULES = (
+    *WITHOUT_JUDGE,
+    Rule("low_score", each(lambda it, config: it.grade and it.grade.bounds[1] < config.min_score), "min_score"),
+    Rule("low_credit", each(lambda it, config: not it.score or it.score < config.min_score), "min_score", _REPLIES),
+    Rule(UNGRADED, each(lambda it, config: it.score is not None and it.score < config.min_score)),
+    Rule("functions", _by_functions),
+    Rule("near_duplicate", within_rooms(_near_duplicates), "near_duplicates"),
+    Rule("over_parent_cap", within_rooms(_over_parent_cap)),
+    Rule("over_quota", within_rooms(_over_quota), "quota"),
+    Rule(UNJUDGED, each(lambda it, _: it.score is None)),
+    Rule("below_quantile", within_rooms(_below_quantile), "quantile"),
+    Rule("not_in_top_k", within_rooms(lambda room, f: _best_first(room)[f.config.top_k or len(room) :]), "top_k"),
+    Rule("over_room_cap", within_rooms(lambda room, f: room[f.config.max_per_room or len(room) :]), "max_per_room"),
+    Rule("size_band_full", _over_their_band, "band_ratio"),
+    Rule("same_passage", _same_passage, roles=_REPLIES),
+    Rule("kind_full", _over_their_kind, roles=_REPLIES),
+)
+REASONS = (*(rule.name for rule in RULES), "too_long_for_student", "nothing_to_train", "not_picked")
+"""Every reason, in order. The last are found only when rows are written."""

@@ -1,202 +1,171 @@
-"""From graded rollouts to the run's dataset."""
+"""From candidates to a stored dataset: the same steps for roots' runs and sub-agents' replies."""
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rootstill.core.artefacts import Dataset
-from rootstill.core.config import FilterConfig
 from rootstill.core.errors import RootstillError
+from rootstill.core.files import workspace, write_text
 from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs
 from rootstill.core.progress import columns, note
-from rootstill.core.records import DatasetCard, Grade, Rollout
-from rootstill.core.roles import ENGINES
+from rootstill.core.records import DatasetCard
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.card import funnel, funnel_table, sweep, sweep_table
-from rootstill.filtering.dataset import Row, rows_of, source_columns
+from rootstill.filtering.advice import advice, counted
+from rootstill.filtering.candidates import Candidate, replies_of
+from rootstill.filtering.card import card_text, funnel, funnel_table, sweep, sweep_table
+from rootstill.filtering.dataset import Row, write_rows
 from rootstill.filtering.merging import Merger
-from rootstill.filtering.rules import ACCEPTED, UNJUDGED, advice, bands, candidates_of, decide, decide_by_rules
-from rootstill.filtering.teaching import DoesNotFit, Student
-from rootstill.filtering.writing import NO_JUDGE, card_fields, save_card, store_rows
-from rootstill.rooms.room import Room, credits_of
-
-TURN_RULES = {"train_failed_turns", "train_repaired_turns"}
-
-
-@dataclass(frozen=True)
-class Decision:
-    reasons: dict[str, str]
-    """`accepted`, or why not, by rollout id."""
-    facts: dict[str, Any]
-    """Further fields of the dataset's card."""
-
-
-def decide_round(
-    config: FilterConfig,
-    run: RunFolder,
-    rollouts: Sequence[Rollout],
-    grades: Mapping[str, Grade],
-    quota: int | None,
-    has_tokens: bool = True,
-    rooms: Sequence[Room] = (),
-) -> Decision:
-    """Apply the rules and labels to one round's rollouts. It is an error if that needs a grade, or keeps none."""
-    first, candidates = rollouts[0], candidates_of(run, rollouts, grades, config, has_tokens, rooms)
-    reasons = decide(candidates, config, quota)
-    for file in run.path.glob(f"rollouts/train-{first.arm}-*/rollout.json"):
-        if file.parent.name not in reasons and _setup(Rollout.load(file)) == _setup(first):
-            reasons[file.parent.name] = "room_changed"
-    if waiting := list(reasons.values()).count(UNJUDGED):
-        raise RootstillError(
-            f"{waiting} rollouts that this filter may accept have no score from this judge and rubric; "
-            "run `grade` first, with the same settings"
-        )
-    if ACCEPTED not in reasons.values():
-        raise RootstillError(
-            f"the filter kept none of {len(reasons)} rollouts ({_counts(reasons)}); {advice(candidates, config)}"
-        )
-    labels = {candidate.rollout.id: candidate.label for candidate in candidates if candidate.label}
-    by_rules = decide_by_rules(candidates, config, quota) if labels else reasons
-    facts = {
-        "judge": next((grade.judge for grade in grades.values()), "labels"),
-        "quota": quota,
-        "branches": {rollout.id: rollout.parent for rollout in rollouts if rollout.branch},
-        "sweep": tuple(sweep([candidate for candidate in candidates if not candidate.rollout.branch], config)),
-        "labels": labels,
-        "overridden": {name: by_rules[name] for name in labels if by_rules[name] != reasons[name]},
-        "credits": credits_of(rooms),
-    }
-    return Decision(reasons, facts)
+from rootstill.filtering.rows import RowMaker
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Filter, bands
+from rootstill.filtering.teaching import DoesNotFit
+from rootstill.rooms.room import credits_of
 
 
 def build_dataset(
-    config: FilterConfig,
     run: RunFolder,
-    rollouts: Sequence[Rollout],
-    grades: Mapping[str, Grade],
-    quota: int | None = None,
-    parent: str | None = None,
-    student: Student | None = None,
-    rooms: Sequence[Room] = (),
-) -> None:
-    """Filter one round's rollouts of the current training rooms by the current judge's grades; publish the dataset."""
-    first = rollouts[0]
-    has_tokens = bool(student) or ENGINES[run.pinned(first.variant or "train")["root.engine"]].token_ids
-    decision = decide_round(config, run, rollouts, grades, quota, has_tokens, rooms)
-    accepted = [rollout for rollout in rollouts if decision.reasons[rollout.id] == ACCEPTED]
-    dataset, card = _write(run, accepted, decision.reasons, config, student, decision.facts | {"parent": parent})
-    run.publish(run.dataset, dataset)
-    note(f"{columns(funnel_table(card))}\n\n{columns(sweep_table(card))}\n")
+    runs: Sequence[Candidate],
+    filter_: Filter,
+    maker: RowMaker,
+    inputs: Inputs,
+    why_ungraded: str = "",
+    **facts: Any,
+) -> Dataset:
+    """Filter one round's `runs`, or their sub-agents' replies, and store what is accepted. `facts` go in the card."""
+    candidates = runs if maker.role == "root" else list(replies_of(runs, not maker.are_rendered))
+    by_rules = filter_.by_rules(candidates)
+    kept = {it.id: by_rules[it.id] for it in candidates if it.decision == "keep" and not it.reply}
+    reasons = by_rules | dict.fromkeys(kept, ACCEPTED)
+    if waiting := list(reasons.values()).count(UNJUDGED):
+        raise RootstillError(
+            f"{waiting} rollouts that this filter may accept have no score from this judge and rubric"
+            f"{why_ungraded}; run `grade` first, with the same settings"
+        )
+    facts |= {
+        "labels": {it.id: it.label for it in runs if it.label},
+        "overridden": {name: reason for name, reason in kept.items() if reason != ACCEPTED},
+        "sources": tuple(it.id for it in runs),
+        "credits": credits_of(it.room for it in runs if it.room),
+    }
+    if maker.role == "root":
+        facts["branches"] = {it.id: it.rollout.parent for it in runs if it.rollout.branch}
+        facts["sweep"] = tuple(sweep([it for it in runs if not it.rollout.branch], filter_.config))
+    dataset, card = _write(run, candidates, reasons, filter_, maker, facts)
+    _save_card(dataset, card.model_copy(update={"inputs": inputs | run.sources_of(card)}))
+    return Dataset(dataset.path)
+
+
+def build_control(
+    run: RunFolder, runs: Sequence[Candidate], filter_: Filter, maker: RowMaker, count: int, seed: int
+) -> Dataset:
+    """Store `count` runs, or replies to different passages, picked at random whatever their score or label."""
+    runs = [replace(it, label=None) for it in runs if not it.rollout.branch]  # A branch is no fair draw.
+    candidates = runs if maker.role == "root" else list(replies_of(runs, not maker.are_rendered))
+    drawn = sorted(candidates, key=lambda it: digest(seed, it.rollout.seed, it.reply and it.reply.key))
+    if maker.role == "subagent":
+        usable = {it.reply.passage: it for it in drawn if it.reply and it.reply.is_whole and it.reply.is_stored}
+        picks: Iterator[Candidate] = (usable[key] for key in sorted(usable, key=lambda key: digest(seed, key)))
+    else:
+        ranks: dict[str, Iterator[int]] = defaultdict(itertools.count)  # A quota samples most where most fails.
+        drawn = sorted(drawn, key=lambda it: next(ranks[it.rollout.room])) if filter_.quota else drawn
+        picks = (it for it in drawn if it.rollout.status != "error" and _rows(maker, it)[0])
+    picked = dict.fromkeys((candidate.id for candidate in itertools.islice(picks, count)), ACCEPTED)
+    if len(picked) < count:
+        note(f"filter: the control has only {len(picked)} picks to match {count} accepted ones")
+    reasons = dict.fromkeys((candidate.id for candidate in candidates), "not_picked") | picked
+    turn_rules = filter_.config.model_dump(include={"train_failed_turns", "train_repaired_turns"})
+    no_rules = Filter(type(filter_.config)(min_coverage=0, min_score=0, **turn_rules))
+    dataset, card = _write(run, candidates, reasons, no_rules, maker, {"judge": "none"})
+    if not dataset.is_whole:  # It may have picked the very rows that were accepted.
+        _save_card(dataset, card)
+    return dataset
+
+
+def _rows(maker: RowMaker, candidate: Candidate, shares_turns: bool = False) -> tuple[list[Row], str]:
+    """Return an accepted candidate's rows, and its reason now that they are known."""
+    try:
+        return (rows := maker.rows(candidate, shares_turns)), ACCEPTED if rows else "nothing_to_train"
+    except DoesNotFit:
+        return [], "too_long_for_student"
+
+
+def _write(
+    run: RunFolder,
+    candidates: Sequence[Candidate],
+    reasons: dict[str, str],
+    filter_: Filter,
+    maker: RowMaker,
+    facts: dict[str, Any],
+) -> tuple[Dataset, DatasetCard]:
+    """Store the accepted candidates' rows below `datasets/`, and return their card."""
+    accepted = [candidate for candidate in candidates if reasons[candidate.id] == ACCEPTED]
+    accepted = accepted if maker.role == "root" else sorted(accepted, key=lambda candidate: candidate.id)
+    families = {candidate.rollout.parent for candidate in accepted}
+
+    def rows() -> Iterator[Row]:
+        for it in accepted:
+            made, reasons[it.id] = _rows(maker, it, (it.rollout.parent or it.id) in families)
+            yield from made
+
+    policy = maker.actor.policy
+    merger = Merger(run, policy, filter_.config.merge if maker.role == "root" else ())
+    with workspace(run.path) as draft:
+        content, count, trained = write_rows(Dataset(draft).rows_file, merger.merged(rows()))
+        if not (kept := [candidate for candidate in accepted if reasons[candidate.id] == ACCEPTED]):
+            what = f"{len(reasons)} {'rollouts' if maker.role == 'root' else 'sub-agent replies'} ({counted(reasons)})"
+            raise RootstillError(f"the filter kept none of {what}; {advice(candidates, reasons, filter_.config)}")
+        dataset = Dataset(run.path.resolve() / "datasets" / run.manifest().names.get(content, content))
+        dataset.path.mkdir(parents=True, exist_ok=True)
+        Dataset(draft).rows_file.replace(dataset.rows_file)
+    first = kept[0].rollout
+    author = first.policy if maker.role == "root" else first.subagent_policy
+    facts |= {"credits": tuple(sorted({*facts.get("credits", ()), *merger.credits}))}
+    return dataset, DatasetCard(
+        **facts,
+        digest=content,
+        role=maker.role,
+        policy=policy,
+        teacher=author if maker.are_rendered else None,
+        round=first.round,
+        filter=filter_.config.model_dump(mode="json"),
+        quota=filter_.quota,
+        settings=run.manifest().arms[first.arm_id].inputs | merger.sources,
+        rows=count,
+        trained_tokens=trained,
+        rooms=merger.rooms | {it.rollout.room_digest: it.rollout.room for it in kept},
+        stores=merger.stores | {it.rollout.room: it.rollout.store for it in kept},
+        tokenizer=merger.tokenizer,
+        merged=merger.counts,
+        reasons=reasons if maker.role == "root" else {},
+        funnel=tuple(funnel(reasons, facts.get("overridden", {}), facts.get("branches", {}))),
+        kinds=dict(Counter(it.reply.kind for it in kept if it.reply).most_common()),
+    )
+
+
+def _save_card(dataset: Dataset, card: DatasetCard) -> None:
+    write_text(dataset.path / "README.md", card_text(card))
+    dataset.save_card(card)
+
+
+def print_result(card: DatasetCard, runs: Sequence[Candidate], place: object) -> None:
+    """Print the funnel, and what else a user should know of a new dataset."""
+    note(f"{columns(funnel_table(card))}\n")
+    if card.role == "subagent":
+        kinds = ", ".join(f"{count} {kind}" for kind, count in card.kinds.items())
+        return note(f"filter: {card.rows} sub-agent replies ({kinds}) in {place}")
+    note(f"{columns(sweep_table(card))}\n")
     if card.branches:
         note(f"filter: besides these, {card.accepted_branches} of {len(card.branches)} branches are accepted")
     for name in (name for name, label in card.labels.items() if label.decision == "keep"):
         if card.reasons[name] != ACCEPTED:
             note(f"filter: {name} has the label `keep`, but gives no row: {card.reasons[name]}")
-    sizes, used = {rollout.room: rollout.room_tokens for rollout in rollouts}, set(card.rooms.values())
-    if len(sizes) > 2 and not used.intersection(largest := bands(sizes, max(3, config.size_bands))[-1]):
+    sizes, used = {it.rollout.room: it.rollout.room_tokens for it in runs}, set(card.rooms.values())
+    if len(sizes) > 2 and not used.intersection(largest := bands(sizes, max(3, card.filter["size_bands"]))[-1]):
         note(f"filter: nothing is kept of the {len(largest)} largest rooms, so the root will not learn to scale")
     for name, count in card.merged.items():
         note(f"filter: {count} rows are added from {name}")
     sources = f"{len(used & sizes.keys())} of {len(sizes)} rooms"
-    note(f"filter: {_counts(card.reasons)}; {card.trained_tokens:,} trained tokens from {sources} in {run.dataset}")
-
-
-def build_control(
-    config: FilterConfig,
-    run: RunFolder,
-    rollouts: Sequence[Rollout],
-    count: int,
-    seed: int,
-    evenly: bool = False,
-    student: Student | None = None,
-) -> Dataset:
-    """Build a dataset of `count` of `rollouts`, picked at random from those that have anything to train on.
-
-    `evenly` takes from each room in turn, since a quota samples most where most fails.
-    """
-    shuffled = sorted(rollouts, key=lambda rollout: digest(seed, rollout.id))
-    ranks: dict[str, Iterator[int]] = defaultdict(itertools.count)
-    reasons: dict[str, str] = {}
-    picked: list[Rollout] = []
-    for rollout in sorted(shuffled, key=lambda rollout: next(ranks[rollout.room])) if evenly else shuffled:
-        if rollout.status == "error":
-            reasons[rollout.id] = "error"
-        elif len(picked) == count:
-            reasons[rollout.id] = "not_picked"
-        elif _rows(run, rollout, config, student):
-            reasons[rollout.id] = ACCEPTED
-            picked.append(rollout)
-        else:
-            reasons[rollout.id] = "nothing_to_train"
-    if len(picked) < count:
-        note(f"filter: the control has only {len(picked)} of the base root's runs to match {count} accepted ones")
-    unfiltered = FilterConfig(min_coverage=0, min_score=0, **config.model_dump(include=TURN_RULES))
-    return _write(run, picked, reasons, unfiltered, student, {"judge": NO_JUDGE})[0]
-
-
-def _counts(reasons: Mapping[str, str]) -> str:
-    return ", ".join(f"{count} {reason}" for reason, count in Counter(reasons.values()).most_common())
-
-
-def _setup(rollout: Rollout) -> tuple[object, ...]:
-    return rollout.policy.adapter, rollout.variant, rollout.subagent_variant, bool(rollout.branch)
-
-
-def _rows(
-    run: RunFolder, rollout: Rollout, config: FilterConfig, student: Student | None, taught: set[str] | None = None
-) -> list[Row] | None:
-    """Return a rollout's rows, in the student's tokens if there is one. None means that it does not fit the student.
-
-    `taught` has a hash of each turn that carries loss in another rollout of its family, and gains this one's.
-    """
-    trajectory = run.trajectory(rollout.id)
-    grade = run.grade(rollout.id)
-    fields = source_columns(rollout, grade.bounds[0] if grade and not grade.partial else None)
-    if student:
-        try:
-            trajectory, fields["logprobs"] = student.trajectory(rollout.room, trajectory), []
-        except DoesNotFit:
-            return None
-    turns = set(filter(config.trains_on, trajectory.turns))
-    if taught is not None:
-        hashes = {turn: digest(trajectory.segments[turn.segment][: turn.end]) for turn in turns}
-        turns = {turn for turn in turns if hashes[turn] not in taught}
-        taught.update(hashes.values())
-    return [row | fields for row in rows_of(trajectory, turns.__contains__)]
-
-
-def _write(
-    run: RunFolder,
-    accepted: Sequence[Rollout],
-    reasons: dict[str, str],
-    config: FilterConfig,
-    student: Student | None,
-    facts: dict[str, Any],
-) -> tuple[Dataset, DatasetCard]:
-    def rows() -> Iterator[Row]:
-        taught: dict[str, set[str]] = {rollout.parent: set() for rollout in accepted if rollout.parent}
-        for rollout in accepted:
-            made = _rows(run, rollout, config, student, taught.get(rollout.parent or rollout.id))
-            reasons[rollout.id] = ACCEPTED if made else "too_long_for_student" if made is None else "nothing_to_train"
-            yield from made or ()
-
-    merger = Merger(run, student.policy if student else accepted[0].policy, config.merge)
-    stored = store_rows(run, merger.merged(rows()))
-    if not (kept := [rollout for rollout in accepted if reasons[rollout.id] == ACCEPTED]) or not stored:
-        raise RootstillError(
-            "none of the teacher's accepted runs fits the student; raise root.context_tokens and root.max_tokens"
-            if "too_long_for_student" in reasons.values()
-            else "every turn of the accepted rollouts failed or was repaired; set filter.train_failed_turns=true and "
-            "filter.train_repaired_turns=true"
-        )
-    fields = card_fields(run, stored, kept, config, student)
-    fields["settings"] = fields["settings"] | {f"merged.{name}": source for name, source in merger.sources.items()}
-    fields |= {"rooms": merger.rooms | fields["rooms"], "stores": merger.stores | fields["stores"]}
-    fields |= {"tokenizer": merger.tokenizer, "merged": merger.counts}
-    rules = tuple(funnel(reasons, facts.get("overridden", {}), facts.get("branches", {})))
-    fields["credits"] = tuple(sorted({*facts.get("credits", ()), *merger.credits}))
-    card = DatasetCard(**facts | fields, reasons=reasons, funnel=rules)
-    save_card(stored.dataset, card)
-    return stored.dataset, card
+    return note(f"filter: {counted(card.reasons)}; {card.trained_tokens:,} trained tokens from {sources} in {place}")

@@ -1,15 +1,14 @@
 """Turns what a teacher wrote into a student's tokens, through the code that builds the student's prompts."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import run_async
-from rootstill.core.config import Config
 from rootstill.core.errors import PromptTooLong
-from rootstill.core.records import Message, Policy, Trajectory, Turn, for_template
+from rootstill.core.messages import Message, for_template
+from rootstill.core.records import Trajectory, Turn
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.token_model import TokenModel
@@ -18,7 +17,8 @@ from rootstill.harness.actions import Form, prose_of, read_action
 from rootstill.harness.conversation import HANDOVER_REQUEST, RESUMPTION, Root, TokenConversation
 from rootstill.harness.episode import action_form
 from rootstill.harness.journal import Journal
-from rootstill.harness.prompts import assistant_message, code_message, opening_messages, prompt_of
+from rootstill.harness.prompts import assistant_message, code_message, opening_messages
+from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 
 _RESUMPTION_START = RESUMPTION.partition("{")[0]
@@ -45,48 +45,38 @@ class _Dictation:
         """Accept any role."""
 
 
-@dataclass(frozen=True)
-class Student:
-    """A role that learns from a teacher. `config` is the run's own, without the teacher in any role."""
+def student_trajectory(student: Setup, chat: ChatFormat, room: Room, taught: Trajectory) -> Trajectory:
+    """Return the trajectory that the student would have had, had it taken the teacher's turns in `room`.
 
-    config: Config
-    role: RoleConfig
-    policy: Policy
-    chat: ChatFormat
-    rooms: Mapping[str, Room]
+    Turns in which nothing ran are left out, since what was said about them concerns the teacher's form of action.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            return run_async(_replay(student, chat, room, taught, Journal(Path(scratch, "journal"))))
+        except PromptTooLong:
+            raise DoesNotFit from None
 
-    def trajectory(self, room: str, taught: Trajectory) -> Trajectory:
-        """Return the trajectory that the student would have had, had it taken the teacher's turns in `room`.
 
-        Turns in which nothing ran are left out, since what was said about them concerns the teacher's form of action.
-        """
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                return run_async(self._replay(self.rooms[room], taught, Journal(Path(scratch, "journal"), "")))
-            except PromptTooLong:
-                raise DoesNotFit from None
-
-    async def _replay(self, room: Room, taught: Trajectory, journal: Journal) -> Trajectory:
-        harness, engine = self.config.harness, _Dictation(self.chat)
-        model = TokenModel(engine, self.chat, self.role)
-        form, limit = action_form(harness, model), self.role.max_tokens
-        opening = opening_messages(prompt_of(harness), room, form, harness, self.config.subagent)
-        conversation = TokenConversation(Root(model, form, self.role.temperature), opening, journal, affinity=0)
-        for number, (turn, message, answer) in enumerate(_exchanges(taught)):
-            if turn.handover:
-                if not conversation.turns or conversation.turns[-1].handover:
-                    raise DoesNotFit
-                engine.message = assistant_message(message["content"], reasoning=message.get("reasoning_content", ""))
-                await conversation.write_note(HANDOVER_REQUEST, number, limit)
-                conversation.begin_segment(answer)
-            elif not turn.lost:
-                engine.message, code = _in_form(message, "tool" if taught.tools else "fence", form, number)
-                action = await conversation.take_turn(number, limit)
-                if (action.kind, action.code.strip()) != (turn.action, code) or action.repaired:
-                    raise DoesNotFit
-                if answer:
-                    conversation.observe(answer, turn.code_failed, turn.sent_back)
-        return conversation.trajectory()
+async def _replay(student: Setup, chat: ChatFormat, room: Room, taught: Trajectory, journal: Journal) -> Trajectory:
+    model = TokenModel(engine := _Dictation(chat), chat, student.root.role)
+    form, limit = action_form(student.harness, model), model.role.max_tokens
+    opening = opening_messages(student.prompt, room, form, student.harness, student.subagent.role)
+    conversation = TokenConversation(Root(model, form), opening, journal, affinity=0)
+    for number, (turn, message, answer) in enumerate(_exchanges(taught)):
+        if turn.handover:
+            if not conversation.turns or conversation.turns[-1].handover:
+                raise DoesNotFit
+            engine.message = assistant_message(message["content"], reasoning=message.get("reasoning_content", ""))
+            await conversation.write_note(HANDOVER_REQUEST, number, limit)
+            conversation.begin_segment(answer)
+        elif not turn.lost:
+            engine.message, code = _in_form(message, "tool" if taught.tools else "fence", form, number)
+            action = await conversation.take_turn(number, limit)
+            if (action.kind, action.code.strip()) != (turn.action, code) or action.repaired:
+                raise DoesNotFit
+            if answer:
+                conversation.observe(answer, turn.code_failed, turn.sent_back)
+    return conversation.trajectory()
 
 
 def _exchanges(trajectory: Trajectory) -> Iterator[tuple[Turn, Message, str]]:

@@ -4,17 +4,16 @@ import contextlib
 import re
 import unicodedata
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import PurePosixPath
 
 from rootstill.core.config import Collapse, CollapseConfig
-from rootstill.core.files import read_lines
-from rootstill.core.records import Rollout, Traits, Trajectory, message_text
+from rootstill.core.messages import message_text
+from rootstill.core.records import Rollout, Traits, Trajectory
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.citations import words
 from rootstill.grading.figures import amounts_in, dates_in
+from rootstill.harness.events import AnswerEvent, CellEvent, delivered_replies, distinct_events, of_kind
 from rootstill.rooms.store import Store, open_store
 
 MIN_AMOUNT = 2100
@@ -29,23 +28,26 @@ _FILE = re.compile(r"(?<=\w)\.(?:docx?|xlsx?|pptx?|pdf|eml|msg|txt|csv)\b", re.I
 def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
     if traits := Traits.load_if_whole(file := run.rollout_dir(rollout.id) / "traits.json"):
         return traits
-    memo, trajectory, events = run.memo(rollout.id), run.trajectory(rollout.id), events_of(run, rollout)
-    store = open_store(run.store / rollout.store) if rollout.store else None
-    calls = [event for event in events if event["event"] in ("call", "answer")]
-    root_cells = {event["cell"] for event in events if event["event"] == "cell" and "child" not in event}
-    replies = [event["reply"] for event in delivered_replies(events) if event.get("stop") != "failed"]
+    memo, trajectory, events = (
+        run.memo(rollout.id),
+        run.trajectory(rollout.id),
+        distinct_events(run.journal(rollout.id)),
+    )
+    store = open_store(run.store / rollout.store)
+    root_cells = {event.cell for event in of_kind(events, CellEvent) if event.child is None}
+    replies = [event.reply for event in delivered_replies(events) if event.stop != "failed"]
     findings = [figures for figures in map(_figures, replies) if figures]
     stated = _figures(memo)
-    named, phantoms = _files(memo, [*store.documents, *store.unreadable]) if store else (0, 0)
+    named, phantoms = _files(memo, [*store.documents, *store.unreadable])
     distinct_replies, used_replies = _used(replies, memo, trajectory)
     traits = Traits(
         distinct_replies=distinct_replies,
         used_replies=used_replies,
         memo_chars=len(memo.strip()),
-        delegating_turns=len(root_cells & {event["cell"] for event in calls}),
+        delegating_turns=len(root_cells & {event.cell for event in of_kind(events, AnswerEvent)}),
         findings=len(findings),
         carried=sum(bool(figures & stated) for figures in findings),
-        copied=_copied(memo, store) if store else 0,
+        copied=_copied(memo, store),
         named_files=named,
         phantom_files=phantoms,
         sketch=_sketch(trajectory),
@@ -53,36 +55,6 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
     with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
         traits.save(file)
     return traits
-
-
-def events_of(run: RunFolder, rollout: Rollout) -> list[dict[str, Any]]:
-    """Read the journal's events under the settings that the rollout ended with. Those with a key are given once."""
-    journal: Path = run.rollout_dir(rollout.id) / "journal.jsonl"
-    events: dict[object, dict[str, Any]] = {}
-    settings = None
-    for number, event in enumerate(read_lines(journal) if journal.exists() else ()):
-        if event["event"] == "start" and event["settings"] != settings:
-            events, settings = {}, event["settings"]
-        events[event.get("key", number)] = event
-    return list(events.values())
-
-
-def delivered_replies(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """List the sub-agents' replies, less those of a wave that a supervisor sent back: the root never had them."""
-    replies: dict[object, list[dict[str, Any]]] = defaultdict(list)
-    replaceable: dict[object, int] = {}  # Many prompts of a batch may begin alike, and each new reply replaces one.
-    for event in events:
-        if event["event"] == "cell" and "child" not in event:
-            replaceable = {}
-        elif event["event"] == "advice" and event["moment"] == "wave" and event.get("send_back"):
-            replaceable = {subject: len(earlier) for subject, earlier in replies.items()}
-        elif event["event"] in ("call", "answer"):
-            subject = tuple(event["span"]) if "span" in event else event["preview"].partition("\n\n")[0]
-            if replaceable.get(subject):
-                replaceable[subject] -= 1
-                del replies[subject][replaceable[subject]]
-            replies[subject].append(event)
-    return [event for same_subject in replies.values() for event in same_subject]
 
 
 def _used(replies: Iterable[str], memo: str, trajectory: Trajectory) -> tuple[int, int]:

@@ -1,64 +1,81 @@
-"""The function judge: the user's own `reward(answer, row)`."""
+"""Judges that give one verdict, whose credit is a reward: the user's own `reward(answer, row)`, or a built-in one."""
 
 import math
-import numbers
 from collections.abc import Mapping
 from typing import Any
 
 from rootstill.core.errors import RootstillError
-from rootstill.core.functions import Function, call, fingerprint, load_function, name_of, users_traceback
 from rootstill.core.progress import note
 from rootstill.core.records import REWARD, Verdict
-from rootstill.grading.rewards import BUILT_IN
+from rootstill.core.roles import JudgeConfig
+from rootstill.core.user_functions import UserFunction
+from rootstill.engines.types import ChatModel
+from rootstill.grading.judge import FreeJudge, Judge
+from rootstill.grading.rewards import BUILT_IN, VERSION
 from rootstill.rooms.room import Room
 
-_reported: set[str] = set()
-"""The keys of the functions whose traceback has been shown."""
 
-
-class FunctionJudge:
-    """A `Judge` that gives one verdict, whose credit is the reward."""
-
-    def __init__(self, reference: str | Function) -> None:
-        self._is_built_in = isinstance(reference, str) and reference in BUILT_IN
-        reference = f"rootstill.grading.rewards:{reference}" if self._is_built_in else reference
-        self._reward = load_function(reference, "answer", "row")
-        self.name, self.key = f"function:{name_of(reference)}", fingerprint(reference)
+class FunctionJudge(Judge):
+    def __init__(self, role: JudgeConfig, reward: UserFunction) -> None:
+        super().__init__(role, f"function:{reward.name}", {"judge.function": str(reward)})
+        self._reward, self._has_failed = reward, False
 
     def check(self, room: Room) -> None:
-        if self._is_built_in and not (room.row.has_answer if room.row else "answer" in room.read_row()):
+        """Accept any room."""
+
+    def criteria(self, room: Room) -> list[str]:
+        return [REWARD]
+
+    def told_of(self, room: Room) -> object:
+        return room.row.digest if room.row else room.read_row()
+
+    def is_same(self, other: Judge) -> bool:
+        return isinstance(other, FunctionJudge) and self._reward.is_same(other._reward)
+
+    async def grade(self, room: Room, memo: str, floor: float = 0.0, model: ChatModel | None = None) -> list[Verdict]:
+        report = await (await self._reward.begin(memo.strip(), room.read_row()))
+        verdict = _failure(report.error) if report.error else _verdict(report.value)
+        if verdict.passed is None and not self._has_failed:
+            self._has_failed = True
+            cause = report.traceback or verdict.reasoning
+            note(f"grade: {self.name} failed on {room.name}, so that rollout is ungraded:\n{cause}")
+        return [verdict]
+
+
+class BuiltInReward(FreeJudge):
+    def __init__(self, role: JudgeConfig) -> None:
+        super().__init__(role, f"function:{role.function}", {"judge.rules": VERSION})
+
+    def check(self, room: Room) -> None:
+        if not (room.row.has_answer if room.row else "answer" in room.read_row()):
             raise RootstillError(
                 f"{self.name} needs an answer for {room.name}; name its column in rooms.columns.answer"
             )
 
-    async def grade(self, room: Room, memo: str, floor: float = 0.0) -> list[Verdict]:
-        row = {"answer": room.row.answer} if self._is_built_in and room.row else room.read_row()
+    def criteria(self, room: Room) -> list[str]:
+        return [REWARD]
+
+    def told_of(self, room: Room) -> object:
+        return room.row.answer if room.row else room.read_row()["answer"]
+
+    def verdicts(self, room: Room, memo: str) -> list[Verdict]:
         try:
-            metrics = _metrics(await call(self._reward, memo.strip(), row))
-        except Exception as error:
-            if self.key not in _reported:
-                _reported.add(self.key)
-                note(
-                    f"grade: {self.name} failed on {room.name}, so that rollout is ungraded:\n{users_traceback(error)}"
-                )
-            return [
-                Verdict(criterion=REWARD, passed=None, reasoning=f"The reward failed: {type(error).__name__}: {error}")
-            ]
-        score = metrics.pop("score")
-        return [
-            Verdict(criterion=REWARD, passed=score == 1, credit=score, metrics=metrics, reasoning=f"Reward {score:g}.")
-        ]
+            return [_verdict(BUILT_IN[str(self.role.function)](memo.strip(), {"answer": self.told_of(room)}))]
+        except ValueError as error:
+            return [_failure(str(error))]
 
 
-def _metrics(result: Any) -> dict[str, float]:
-    """Return a reward's score, and those of its further values that are numbers."""
+def _failure(cause: str) -> Verdict:
+    return Verdict(criterion=REWARD, passed=None, reasoning=f"The reward failed: {cause}")
+
+
+def _verdict(result: Any) -> Verdict:
+    """Read a reward's score, and those of its further values that are numbers."""
     values = result if isinstance(result, Mapping) else {"score": result}
-    plain = {str(name): value.item() if hasattr(value, "item") else value for name, value in values.items()}
-    metrics = {
-        name: float(value) for name, value in plain.items() if isinstance(value, numbers.Real) and math.isfinite(value)
-    }
-    if not 0 <= metrics.get("score", -1) <= 1:
-        raise ValueError(
+    numbers = ((name, value) for name, value in values.items() if isinstance(value, int | float))
+    metrics = {name: float(value) for name, value in numbers if math.isfinite(value)}
+    if not 0 <= (score := metrics.pop("score", -1)) <= 1:
+        return _failure(
             f"it returned {result!r:.100}, and must return a number from 0 to 1, or a dict with that as `score`"
         )
-    return metrics
+    return Verdict(criterion=REWARD, passed=score == 1, credit=score, metrics=metrics, reasoning=f"Reward {score:g}.")

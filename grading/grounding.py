@@ -96,8 +96,6 @@ def grounding_of(run: RunFolder, rollout: Rollout) -> Grounding:
     """Check a rollout's memo once, and keep the result beside it."""
     if grounding := Grounding.load_if_whole(file := run.rollout_dir(rollout.id) / "grounding.json"):
         return grounding
-    if not rollout.store:
-        return Grounding(checked=0, unfound=())
     trajectory = run.trajectory(rollout.id)
     first_turn = next((at for at, is_own in enumerate(trajectory.own_messages) if is_own), 0)
     brief = trajectory.messages[first_turn - 1]["content"] if first_turn else ""

@@ -10,10 +10,9 @@ from typing import Any
 
 from rootstill.core.concurrency import map_bounded
 from rootstill.core.progress import progress
-from rootstill.core.roles import JudgeConfig
 from rootstill.engines.pool import EnginePool
+from rootstill.grading.judge import Judge
 from rootstill.grading.rules import checks_of
-from rootstill.grading.stage import make_judge
 from rootstill.rooms import generate_rooms, load_rooms
 from rootstill.rooms.building import spell_amount, spell_date
 from rootstill.rooms.kinds import KINDS, NEXT_STEPS
@@ -35,19 +34,18 @@ class KnownMemo:
     """By criterion."""
 
 
-async def check_judge(config: JudgeConfig, pool: EnginePool, room_count: int) -> dict[str, Any]:
+async def check_judge(judge: Judge, pool: EnginePool, room_count: int) -> dict[str, Any]:
     """Grade known memos of freshly generated rooms, and return the agreement overall and by kind of memo."""
     async with contextlib.aclosing(pool):
         with tempfile.TemporaryDirectory() as folder:
             generate_rooms(Path(folder, "rooms"), room_count, (DOCUMENTS, DOCUMENTS), doc_tokens=100)
             cases = [(room, memo) for room in load_rooms(Path(folder, "rooms")) for memo in known_memos(room)]
-            model = (await pool.open([config]))[0] if config.needs_model else None
-            judge = make_judge(config, model, Path(folder))
+            model = (await pool.open([judge.role]))[0] if judge.role.needs_model else None
             pairs: dict[str, list[tuple[bool, bool | None]]] = {memo.kind: [] for _, memo in cases}
 
             async def grade(case: tuple[Room, KnownMemo]) -> None:
                 room, memo = case
-                verdicts = await judge.grade(room, memo.text)
+                verdicts = await judge.grade(room, memo.text, model=model)
                 pairs[memo.kind] += [(memo.truth[verdict.criterion], verdict.passed) for verdict in verdicts]
                 advance()
 

@@ -5,18 +5,21 @@ import contextlib
 import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from rootstill.core.concurrency import map_bounded
 from rootstill.core.errors import PromptTooLong, RequestRefused, RootstillError
 from rootstill.core.files import append_line, recover_lines
 from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.inputs import content, settings_of
 from rootstill.core.progress import note
 from rootstill.core.records import Verdict
 from rootstill.core.roles import JudgeConfig
+from rootstill.core.run_folder import RunFolder
 from rootstill.engines import preflight
+from rootstill.engines.identity import DECODING, Actor, are_alike, known_model
 from rootstill.engines.types import ChatModel, Reply
+from rootstill.grading.judge import Judge
 from rootstill.grading.verdicts import parse_several, parse_verdict
 from rootstill.rooms.deliverables import judged_texts
 from rootstill.rooms.room import Room
@@ -58,33 +61,47 @@ _ONE = json.dumps(_object(**_VERDICT))
 _MANY = json.dumps(_object(verdicts={"type": "array", "items": _object(number={"type": "integer"}, **_VERDICT)}))
 
 
-class LlmJudge:
-    """A `Judge` that asks a model. A verdict, once given, is kept in `cache` and never asked for again."""
+class LlmJudge(Judge):
+    """The judge that asks a model. A verdict, once given, is kept in the run and never asked for again."""
 
-    def __init__(self, config: JudgeConfig, model: ChatModel | None, cache: Path | None) -> None:
-        self.name = f"llm:{config.model}"
-        several = (SEVERAL, config.criteria_per_call) if config.criteria_per_call > 1 else ()
-        self.key = digest(
-            PROMPT,
-            config.model,
-            config.revision,
-            config.temperature,
-            config.top_p,
-            config.thinking,
-            *several,
-            *filter(None, [config.sampling_extras]),
-        )
-        self._config, self._model, self._cache, self._structured = config, model, cache, config.structured
+    def __init__(self, role: JudgeConfig, actor: Actor, run: RunFolder) -> None:
+        inputs = actor.model_inputs("judge") | settings_of(role, "judge", DECODING | {"criteria_per_call"})
+        super().__init__(role, f"llm:{role.model}", inputs | {"judge.prompt": content(PROMPT, SEVERAL)})
+        self._cache, self._scope, self._structured = run.path / "verdicts", run.name_for(self.inputs), role.structured
+        self._server = None if role.in_process else known_model(run.home, role)
+        self._model: ChatModel | None = None
         self._locks: dict[str, asyncio.Lock] = {}
+
+    def told_of(self, room: Room) -> object:
+        return super().told_of(room), room.task.title
+
+    def cache_name(self, room: Room, memo: str) -> str:
+        return digest(self._scope, room.task.title, memo)
+
+    def is_same(self, other: Judge) -> bool:
+        if not isinstance(other, LlmJudge) or other.inputs | {"judge.model_version": 0} != self.inputs | {
+            "judge.model_version": 0
+        }:
+            return False
+        ours, theirs = self._server, other._server
+        return (
+            not (ours and theirs)
+            or bool({*ours.addresses} & {*theirs.addresses})
+            or are_alike(ours.answers, theirs.answers)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_model": None, "_locks": {}}  # Another machine has its own.
 
     def check(self, room: Room) -> None:
         """Accept any rubric, and any row of a table that has an answer."""
         if room.row and not room.row.has_answer:
             raise RootstillError(f"the judge needs an answer for {room.name}; name its column in rooms.columns.answer")
 
-    async def grade(self, room: Room, memo: str, floor: float = 0.0) -> list[Verdict]:
-        assert self._cache
-        scope, within, criteria = digest(self.key, room.task.title, memo), self._config.parts_within, room.task.criteria
+    async def grade(self, room: Room, memo: str, floor: float = 0.0, model: ChatModel | None = None) -> list[Verdict]:
+        if model is not self._model:
+            self._model, self._locks = model, {}
+        scope, within, criteria = self.cache_name(room, memo), self.role.parts_within, room.task.criteria
         seen = judged_texts(memo, room.task)
         keys = {
             item.id: digest(scope, item.title, item.match_criteria, *([seen[item.id]] if seen[item.id] != memo else []))
@@ -104,9 +121,9 @@ class LlmJudge:
             lines = (line for line in recover_lines(log) if line.get("parts", 1) == 1 or line.get("within") == within)
             known = {line["key"]: line for line in lines}
             given = {name: Verdict(**known[key] | {"criterion": name}) for name, key in keys.items() if key in known}
-            while due := _next_criteria(criteria, given, floor, self._config.criteria_per_call):
+            while due := _next_criteria(criteria, given, floor, self.role.criteria_per_call):
                 batches = [alike for batch in due for alike in _by_text_seen(batch, seen)]
-                await map_bounded(ask, batches, self._config.concurrency)
+                await map_bounded(ask, batches, self.role.concurrency)
         return list(given.values())
 
     async def _judge(self, title: str, memo: str, criteria: Sequence[Criterion]) -> list[Verdict]:
@@ -136,7 +153,7 @@ class LlmJudge:
                 reminder = REMINDER.format(attempt=attempt + 1) if attempt else ""
                 reply = await self._ask(prompt + reminder, attempt, memo, _ONE)
             except PromptTooLong as error:
-                if self._config.parts_within and len(memo) > SHORTEST_PART:
+                if self.role.parts_within and len(memo) > SHORTEST_PART:
                     return await self._judge_halves(title, memo, criterion)
                 reason = f"The memo is too long for the judge ({error}); raise judge.context_tokens, or set long_memo."
                 return Verdict(criterion=criterion.id, passed=None, reasoning=reason)

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from typing import Any
 
+VERSION = 1
+"""Raise it when a reward changes, so that stored answers are graded again."""
 _NUMBER = re.compile(r"(?<![\w.])[-\u2212]?[$€£]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 

@@ -1,6 +1,5 @@
 """The rules judge: no model, for rooms whose criteria carry a check."""
 
-import asyncio
 import functools
 import re
 from collections import defaultdict
@@ -8,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rootstill.core.errors import RootstillError
-from rootstill.core.hashing import digest
 from rootstill.core.records import Verdict
+from rootstill.core.roles import JudgeConfig
 from rootstill.grading.citations import CITATION, Citations, words
 from rootstill.grading.claims import ClaimReader
 from rootstill.grading.figures import amounts_in, count_spare_figures, dates_in
 from rootstill.grading.findings import split_findings
+from rootstill.grading.judge import FreeJudge
 from rootstill.grading.prose import tidy
 from rootstill.rooms.kinds import NEXT_STEPS
 from rootstill.rooms.room import Room
@@ -21,7 +21,7 @@ from rootstill.rooms.scoring import MAX_SPARE_AMOUNTS, MAX_SPARE_DATES, SHORT_DO
 from rootstill.rooms.task import Check
 
 VERSION = 3
-"""Raise it when a rule changes, so that held-out memos are graded again. See `stage.current_grades`."""
+"""Raise it when a rule changes, so that stored memos are graded again."""
 MAX_DOCUMENTS = 5
 """A finding that cites more ties its figures to none of them."""
 MAX_STEPS = 2
@@ -40,20 +40,18 @@ class _Finding:
     kinds: set[str]
 
 
-class RulesJudge:
-    """A `Judge` that matches words and figures."""
+class RulesJudge(FreeJudge):
+    """The judge that matches words and figures."""
 
-    name = "rules"
-    key = digest("rules", 2)
-    """It stays fixed when `VERSION` rises, because the keys of RL and supervisor training include it."""
+    def __init__(self, role: JudgeConfig) -> None:
+        super().__init__(role, "rules", {"judge.rules": VERSION})
 
     def check(self, room: Room) -> None:
         checks_of(room)
 
-    async def grade(self, room: Room, memo: str, floor: float = 0.0) -> list[Verdict]:
+    def verdicts(self, room: Room, memo: str) -> list[Verdict]:
         verdicts = grade_by_rules(room, memo)
         room.store.release()
-        await asyncio.sleep(0)  # Lets Ctrl-C through.
         return verdicts
 
 

@@ -1,189 +1,98 @@
-"""Grades a run's rollouts with any judge, and says which stored grades are current.
+"""Grades a run's rollouts with any judge, and says which stored grades are current."""
 
-To add a judge, write a class that fits `Judge`, and add its name to `make_judge` and to `JudgeConfig.kind`.
-"""
-
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Protocol
-from urllib.parse import urlsplit
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rootstill.core.concurrency import map_bounded
-from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs, why_stale
 from rootstill.core.progress import note, progress
-from rootstill.core.records import REWARD, Grade, Rollout, Verdict
-from rootstill.core.roles import JudgeConfig
+from rootstill.core.records import Grade, Rollout, Verdict
 from rootstill.core.run_folder import RunFolder
-from rootstill.engines.identity import weights_digest
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.types import ChatModel
-from rootstill.grading.function import FunctionJudge
-from rootstill.grading.llm import LlmJudge
-from rootstill.grading.rules import VERSION, RulesJudge, grade_by_rules
-from rootstill.rooms.deliverables import split_deliverables
+from rootstill.grading.judge import FreeJudge, Judge
 from rootstill.rooms.room import Room
 
-
-class Judge(Protocol):
-    name: str
-    """How grades and reports name it."""
-    key: str
-    """A hash of all that decides its verdicts. Grades with another key are made again."""
-
-    def check(self, room: Room) -> None:
-        """Refuse a room that it cannot grade. This is called before anything is sampled."""
-        ...
-
-    async def grade(self, room: Room, memo: str, floor: float = 0.0) -> list[Verdict]:
-        """Give a verdict on each criterion. It may leave out the rest once a score of `floor` is out of reach."""
-        ...
+Pairs = Sequence[tuple[Rollout, Room]]
 
 
-def make_judge(config: JudgeConfig, model: ChatModel | None = None, cache: Path | None = None) -> Judge:
-    """Build the config's judge. One that `needs_model` grades only if it is given that, and a folder for verdicts."""
-    match config.kind:
-        case "llm":
-            return LlmJudge(config, model, cache)
-        case "rules":
-            return RulesJudge()
-        case "function":
-            return FunctionJudge(config.function or "")
-
-
-def grade_keys(config: JudgeConfig, rooms: Iterable[Room]) -> dict[str, str]:
-    """Hash the judge with what it is told of each room, by the room's name."""
-    judge_key = make_judge(config).key
-    return {name: _key(config, judge_key, room) for name, room in {room.name: room for room in rooms}.items()}
-
-
-def grade_key(config: JudgeConfig, room: Room) -> str:
-    return grade_keys(config, [room])[room.name]
-
-
-def _key(config: JudgeConfig, judge_key: str, room: Room) -> str:
-    if config.kind == "function":
-        return digest(judge_key, [room.row.digest, room.row.columns.answer] if room.row else room.read_row())
-    return digest(
-        judge_key, room.task.model_dump(mode="json", include={"criteria", "rootstill"}, exclude_defaults=True)
-    )
-
-
-def current_grades(run: RunFolder, config: JudgeConfig, rollouts: Sequence[tuple[Rollout, Room]]) -> dict[str, Grade]:
-    """Return, by rollout id, the stored grades that this judge gave on today's rubrics.
-
-    A held-out memo that older rules graded is graded again here, which is free, so that all arms meet the same rules.
-    A training memo keeps its grade, so that the datasets and adapters made from it stay current.
-    """
-    keys = grade_keys(config, (room for _, room in rollouts))
-    grades = {}
-    for rollout, room in rollouts:
-        grade = run.grade(rollout.id, keys[room.name])
-        if not grade or grade.parts_within not in (None, config.parts_within):
-            continue
-        if grade.memo not in (None, digest(memo := run.memo(rollout.id))) or grade.views != _views(memo, room):
-            continue
-        if config.kind == "rules" and rollout.split == "eval" and room.task.rootstill.kinds and grade.rules != VERSION:
-            is_further = grade != run.grade(rollout.id)
-            grade = Grader(run, config, further_judge=is_further).save(rollout, room, grade_by_rules(room, memo), "")
-        grades[rollout.id] = grade
-    return grades
-
-
-def _views(memo: str, room: Room) -> str | None:
-    if not split_deliverables(memo, room.task):
-        return None
-    return digest(room.task.deliverables, [criterion.deliverables for criterion in room.task.criteria])
-
-
-def other_server(config: JudgeConfig, grades: Mapping[str, Grade]) -> str | None:
-    """Say so if stored grades came from another server than this judge's. They are kept, since ports often change."""
-    same = (None, _server_of(config))
-    others = Counter(grade.server for grade in grades.values() if grade.server not in same)
-    if not others:
-        return None
-    return (
-        f"{others.total()} grades are from the judge at {min(map(str, others))}, which is not the config's; if that "
-        "was another model, `rootstill redo RUN_DIR --grades` has them graded again"
-    )
-
-
-def _server_of(config: JudgeConfig) -> str | None:
-    """Name what a judge's key leaves out: its addresses, without any password, and which checkpoint is behind it."""
-    if not config.needs_model:
-        return None
-    addresses = sorted(url.netloc.rpartition("@")[2] + url.path for url in map(urlsplit, config.urls))
-    weights = (content := weights_digest(config)) and f"weights {content[:8]}"
-    return ", ".join(filter(None, [*addresses, config.served_name, weights])) or None
-
-
+@dataclass(frozen=True)
 class Grader:
-    """Puts stored memos to a judge, and stores their grades."""
+    """One judge's grades in one run. Those of a `further` judge are kept beside the main judge's."""
 
-    def __init__(
-        self, run: RunFolder, config: JudgeConfig, model: ChatModel | None = None, further_judge: bool = False
-    ) -> None:
-        """Prepare to grade. The grades of a `further_judge` are kept beside the main judge's."""
-        self._further_judge, self._server = further_judge, _server_of(config)
-        self._run, self._config, self._judge = run, config, make_judge(config, model, run.path / "verdicts")
+    run: RunFolder
+    judge: Judge
+    further: bool = False
 
-    async def grade(self, rollout: Rollout, room: Room, floor: float = 0.0) -> Grade:
-        verdicts = await self._judge.grade(room, self._run.memo(rollout.id), floor)
+    def inputs(self, rollout: Rollout, room: Room, verdicts: Sequence[Verdict]) -> Inputs:
+        in_parts = any(verdict.parts > 1 for verdict in verdicts)
+        context = {"judge.context_tokens": self.judge.role.parts_within} if in_parts else {}
+        return self.judge.inputs | {"rubric": self.judge.rubric(room), "memo": f"#{rollout.memo}"} | context
+
+    def why_stale(self, rollout: Rollout, room: Room, grade: Grade) -> str:
+        return why_stale(grade.inputs, self.inputs(rollout, room, grade.verdicts))
+
+    def current(self, pairs: Pairs) -> dict[str, Grade]:
+        """Return, by rollout id, the grades that this judge has given to these memos on today's rubrics."""
+        grades = {}
+        for rollout, room in pairs:
+            grade = self.run.grade(rollout.id, self.judge.key(room))
+            if grade and not self.why_stale(rollout, room, grade):
+                grades[rollout.id] = grade
+            elif isinstance(self.judge, FreeJudge) and self._has_graded(rollout):
+                grades[rollout.id] = self.save(rollout, room, self.judge.verdicts(room, self.run.memo(rollout.id)))
+        return grades
+
+    def _has_graded(self, rollout: Rollout) -> bool:
+        grade = self.run.grade(rollout.id)
+        return bool(grade and (self.further or grade.judge == self.judge.name))
+
+    def why_missing(self, pairs: Pairs) -> str:
+        """Say why some of these rollouts have no current grade, in brackets, if they have an earlier one."""
+        reasons = (self.why_stale(it, room, grade) for it, room in pairs if (grade := self.run.grade(it.id)))
+        return next((f" (the stored grades are stale: {reason})" for reason in reasons if reason), "")
+
+    async def grade(self, rollout: Rollout, room: Room, floor: float = 0.0, model: ChatModel | None = None) -> Grade:
+        verdicts = await self.judge.grade(room, self.run.memo(rollout.id), floor, model)
         return self.save(rollout, room, verdicts, f"a score of {floor:.0%} was out of reach")
 
-    def save(self, rollout: Rollout, room: Room, verdicts: Sequence[Verdict], why_partial: str) -> Grade:
+    def save(self, rollout: Rollout, room: Room, verdicts: Sequence[Verdict], why_partial: str = "") -> Grade:
         """Store a grade. The criteria that have no verdict are marked as not judged, with the reason."""
-        given = {verdict.criterion: verdict for verdict in verdicts}
-        ids = [REWARD] if self._config.kind == "function" else [criterion.id for criterion in room.task.criteria]
+        given, ids = {verdict.criterion: verdict for verdict in verdicts}, self.judge.criteria(room)
         excuse = f"Not judged: {why_partial}."
         grade = Grade(
-            judge=self._judge.name,
-            key=_key(self._config, self._judge.key, room),
-            memo=digest(self._run.memo(rollout.id)),
-            views=_views(self._run.memo(rollout.id), room),
-            server=self._server,
-            rules=VERSION if self._config.kind == "rules" else None,
+            judge=self.judge.name,
+            key=self.judge.key(room),
+            inputs=self.inputs(rollout, room, verdicts),
+            cache=self.judge.cache_name(room, self.run.memo(rollout.id)),
             verdicts=tuple(given.get(name) or Verdict(criterion=name, passed=None, reasoning=excuse) for name in ids),
             partial=len(given) < len(ids),
-            parts_within=self._config.parts_within if any(verdict.parts > 1 for verdict in verdicts) else None,
         )
-        self._run.save_grade(rollout.id, grade, self._further_judge)
+        self.run.save_grade(rollout.id, grade, self.further)
         return grade
 
+    async def grade_missing(self, pool: EnginePool, pairs: Pairs, floor: float = 0.0) -> None:
+        """Complete the grade of each rollout whose score may reach `floor`."""
+        pairs, role = [(rollout, room) for rollout, room in pairs if rollout.status != "error"], self.judge.role
+        done = {name for name, grade in self.current(pairs).items() if grade.settles(floor)}
+        missing = [(rollout, room) for rollout, room in pairs if rollout.id not in done]
+        counts = f"{len(missing)} rollouts to grade with {self.judge.name}, {len(done)} done before"
+        note(f"grade: {counts}{'' if self.further else self.why_missing(missing)}")
+        model = (await pool.open([role]))[0] if missing and role.needs_model else None
 
-async def grade_missing(
-    run: RunFolder,
-    pool: EnginePool,
-    config: JudgeConfig,
-    rollouts: Sequence[tuple[Rollout, Room]],
-    floor: float = 0.0,
-    further_judge: bool = False,
-) -> None:
-    """Complete the grade of each rollout whose score may reach `floor`."""
-    rollouts = [(rollout, room) for rollout, room in rollouts if rollout.status != "error"]
-    if warning := other_server(config, stored := current_grades(run, config, rollouts)):
-        note(f"grade: {warning}")
-    done = {name for name, grade in stored.items() if grade.settles(floor)}
-    missing = [(rollout, room) for rollout, room in rollouts if rollout.id not in done]
-    note(f"grade: {len(missing)} rollouts to grade with {make_judge(config).name}, {len(done)} done before")
-    model = (await pool.open([config]))[0] if missing and config.needs_model else None
-    grader = Grader(run, config, model, further_judge)
+        async def grade_one(pair: tuple[Rollout, Room]) -> tuple[bool, list[Verdict]]:
+            grade = await self.grade(*pair, floor, model)
+            advance()
+            ungraded = [verdict for verdict in grade.verdicts if verdict.passed is None]
+            return any(verdict.parts > 1 for verdict in grade.verdicts), [] if grade.settles(floor) else ungraded
 
-    async def grade_one(pair: tuple[Rollout, Room]) -> tuple[bool, list[Verdict]]:
-        grade = await grader.grade(*pair, floor)
-        advance()
-        ungraded = [verdict for verdict in grade.verdicts if verdict.passed is None]
-        return bool(grade.parts_within), [] if grade.settles(floor) else ungraded
-
-    # Just enough memos at once to fill the judge's requests, so that a server's cache holds them.
-    criteria = max((len(room.task.criteria) for _, room in missing), default=1)
-    at_once = 2 + config.concurrency // max(1, (criteria // 20 if floor else criteria) // config.criteria_per_call)
-    with progress("grade", len(missing)) as advance:
-        results = await map_bounded(grade_one, missing, at_once)
-    if in_parts := sum(split for split, _ in results):
-        note(f"grade: {in_parts} memos were too long for the judge, and were judged in parts")
-    if unscored := [verdicts for _, verdicts in results if verdicts]:
-        count, example = sum(map(len, unscored)), unscored[0][0].reasoning
-        note(
-            f"grade: {len(unscored)} rollouts have only bounds on their score: {count} criteria are ungraded. {example}"
-        )
+        # Just enough memos at once to fill the judge's requests, so that a server's cache holds them.
+        criteria = max((len(room.task.criteria) for _, room in missing), default=1)
+        at_once = 2 + role.concurrency // max(1, (criteria // 20 if floor else criteria) // role.criteria_per_call)
+        with progress("grade", len(missing)) as advance:
+            results = await map_bounded(grade_one, missing, at_once)
+        if in_parts := sum(split for split, _ in results):
+            note(f"grade: {in_parts} memos were too long for the judge, and were judged in parts")
+        if unscored := [verdicts for _, verdicts in results if verdicts]:
+            count, example = sum(map(len, unscored)), unscored[0][0].reasoning
+            note(f"grade: {len(unscored)} rollouts have no score yet: {count} criteria are ungraded. {example}")

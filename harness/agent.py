@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from rootstill.core.config import HarnessConfig
 from rootstill.core.errors import PromptTooLong
 from rootstill.core.hashing import derive_seed, digest
-from rootstill.core.records import Message, Status
+from rootstill.core.messages import Message
+from rootstill.core.records import Status
+from rootstill.core.user_functions import UserFunction
 from rootstill.harness.conversation import Handovers, Root, begin_conversation
 from rootstill.harness.coverage import Coverage
+from rootstill.harness.events import CellEvent
 from rootstill.harness.guidance import Prose, hint, notice, turns_warning
 from rootstill.harness.hook import Hook, HookRunner
 from rootstill.harness.host import Delegate, EpisodeHost
@@ -37,6 +40,7 @@ class SharedState:
     """The task asks for one answer, and not for a memo."""
     deliverables: tuple[str, ...] = ()
     """The files that the root writes by name, if there are several."""
+    tools: tuple[UserFunction, ...] = ()
 
 
 class Agent:
@@ -59,7 +63,7 @@ class Agent:
         """Take turns until the agent finishes or meets a limit. Raise `PromptTooLong` if the opening is too long."""
         config, subagents = self._shared.config, self._shared.subagents
         names = "files" if self._form == "files" else "recursive" if delegate else "plain"
-        tools = Tools(() if self._is_child else config.tools, self._journal)
+        tools = Tools(() if self._is_child else self._shared.tools, self._journal)
         host = EpisodeHost(self._store, subagents, self.memo, self._journal, config, delegate, self._hooks, tools)
         watched = self._hooks is not None
         async with aclosing(host), aclosing(Repl(self._store, host, config, self._seed, names, watched)) as repl:
@@ -118,21 +122,21 @@ class Agent:
     async def _run_cell(self, code: str, number: int, host: EpisodeHost, repl: Repl) -> CellResult:
         """Run a cell. If an earlier attempt ran it, replay it for its variables and check it against the journal."""
         journal, key = self._journal, digest("cell", self.conversation.key)
-        earlier = journal.recall(key)
-        host.begin_cell(number, earlier["polls"] if earlier else journal.polls(number))
-        cell = await repl.run(code, replay=earlier is not None and not earlier["timed_out"])
+        earlier = journal.recall(CellEvent, key)
+        host.begin_cell(number, earlier.polls if earlier else journal.polls(number))
+        cell = await repl.run(code, replay=earlier is not None and not earlier.timed_out)
         host.raise_failure()
         effects = digest(host.effects(), cell.failed, cell.finished, cell.timed_out)
         stable_output = _VOLATILE.sub("", cell.output)
-        if earlier and earlier["effects"] == effects and _VOLATILE.sub("", earlier["output"]) == stable_output:
+        if earlier and earlier.effects == effects and _VOLATILE.sub("", earlier.output) == stable_output:
             # If it printed a time or an address, the model keeps the one that it saw, or every later turn would have
             # to be sampled again.
             journal.catch_up(earlier)
-            return dataclasses.replace(cell, output=earlier["output"])
+            return dataclasses.replace(cell, output=earlier.output)
         if earlier:
             journal.diverge(number)
         fields = {"effects": effects, "polls": host.polls, **dataclasses.asdict(cell)}
-        journal.record("cell", key=key, cell=number, code=code, **fields)
+        journal.record(CellEvent(key=key, cell=number, code=code, **fields))
         return cell
 
 

@@ -9,6 +9,7 @@ from rootstill.core.errors import PromptTooLong
 from rootstill.core.hashing import derive_seed, digest
 from rootstill.harness.agent import Agent, SharedState
 from rootstill.harness.conversation import Root
+from rootstill.harness.events import AnswerEvent
 from rootstill.harness.prompts import load_prompt, opening_messages
 from rootstill.harness.subagents import failure_reply
 from rootstill.rooms.room import Room
@@ -50,5 +51,5 @@ class Children:
             reply = failure_reply(f"it wrote nothing, and ended as {status}")
         elif failed:
             reply += f"\n[sub-agent ended as {status}]"
-        shared.journal.record("answer", key=digest("answer", seed), cell=cell, preview=task[:120], reply=reply)
+        shared.journal.record(AnswerEvent(key=digest("answer", seed), cell=cell, preview=task[:120], reply=reply))
         return reply

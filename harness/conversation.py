@@ -9,7 +9,8 @@ from typing import Literal
 from rootstill.core.artefacts import Adapter
 from rootstill.core.errors import PromptTooLong
 from rootstill.core.hashing import derive_seed, digest
-from rootstill.core.records import Message, Trajectory, Turn, Usage, for_template, message_text
+from rootstill.core.messages import Message, for_template, message_text
+from rootstill.core.records import Trajectory, Turn, Usage
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.chat_format import CLOSE, OPEN
 from rootstill.engines.openai_chat import OpenAIModel, estimate_tokens
@@ -17,6 +18,7 @@ from rootstill.engines.pool import Model
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Reply, Sample, ToolCall, TurnRequest
 from rootstill.harness.actions import TOOL, Action, Form, read_action, with_tool_calls
+from rootstill.harness.events import TurnEvent
 from rootstill.harness.file_tools import TOOLS, read_file_action, with_file_calls
 from rootstill.harness.journal import Journal
 from rootstill.harness.prompts import assistant_message, followed_by
@@ -28,13 +30,11 @@ class Root:
 
     model: Model
     form: Form
-    temperature: float
-    adapter: Adapter | None = None
     latest: Callable[[], Adapter] | None = None
     """A function that returns the newest adapter. RL sets it, and it is called before each turn."""
 
     def adapter_now(self) -> Adapter | None:
-        return self.latest() if self.latest else self.adapter
+        return self.latest() if self.latest else self.model.adapter
 
 
 class Conversation(abc.ABC):
@@ -129,7 +129,9 @@ class Conversation(abc.ABC):
     async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]: ...
 
     def _request(self, seed: int, max_tokens: int) -> TurnRequest:
-        return TurnRequest(seed, self._root.temperature, max_tokens, self._affinity, self._root.adapter_now())
+        return TurnRequest(
+            seed, self._root.model.role.temperature, max_tokens, self._affinity, self._root.adapter_now()
+        )
 
     def _add(self, reply: Reply, turn: Turn) -> None:
         # A server may refuse a history with a broken call in it, so that one is kept as text.
@@ -170,13 +172,13 @@ class ChatConversation(Conversation):
         model = self._root.model
         assert isinstance(model, OpenAIModel)
         self.key = digest(self._messages, request.seed, request.temperature)
-        if event := self._journal.recall(self.key):
-            calls = tuple(ToolCall(**call) for call in event["reply"]["tool_calls"])
-            reply = Reply(**event["reply"] | {"tool_calls": calls})
+        if (event := self._journal.recall(TurnEvent, self.key)) and event.reply:
+            calls = tuple(ToolCall(**call) for call in event.reply["tool_calls"])
+            reply = dataclasses.replace(Reply(**event.reply), tool_calls=calls)
         else:
             reply = await model.chat(self._messages, request, self._tools)
-            fields = {"tokens": reply.tokens, "reply": dataclasses.asdict(reply)}
-            self._journal.record("turn", key=self.key, turn=len(self.turns), **fields)
+            said = dataclasses.asdict(reply)
+            self._journal.record(TurnEvent(key=self.key, turn=len(self.turns), tokens=reply.tokens, reply=said))
         self._counted = reply.prompt_tokens + reply.reply_tokens
         return reply, ()
 
@@ -199,15 +201,15 @@ class TokenConversation(Conversation):
     async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]:
         prompt = self._ids + self._new_ids()
         self.key = digest(prompt, request.seed, request.temperature)
-        if event := self._journal.recall(self.key):
-            sample = Sample(tuple(event["ids"]), tuple(event["logprobs"]), event["stop"], event.get("cached_tokens", 0))
-            self._version = event.get("version")
+        if event := self._journal.recall(TurnEvent, self.key):
+            sample = Sample(tuple(event.ids), tuple(event.logprobs), event.stop, event.cached_tokens)
+            self._version = event.version
         else:
             sample = await self._model.take_turn(prompt, request)
             self._version = request.adapter.version if request.adapter else None
             tokens = (len(prompt), len(sample.ids), sample.cached_tokens)
             fields = {"tokens": tokens, "version": self._version, **dataclasses.asdict(sample)}
-            self._journal.record("turn", key=self.key, turn=len(self.turns), **fields)
+            self._journal.record(TurnEvent(key=self.key, turn=len(self.turns), **fields))
         self._ids = [*prompt, *sample.ids]
         reply = self._model.read(prompt, sample)
         parse = with_file_calls if self._root.form == "files" else with_tool_calls

@@ -14,15 +14,17 @@ from rootstill.harness.agent import Agent, SharedState
 from rootstill.harness.children import Children
 from rootstill.harness.conversation import Root
 from rootstill.harness.coverage import Coverage
+from rootstill.harness.events import EndEvent, RoomEvent
 from rootstill.harness.hook import NOTE, Halt, Hook, Update
 from rootstill.harness.journal import Journal
 from rootstill.harness.process import WorkerFailed
-from rootstill.harness.prompts import Prompt, followed_by, opening_messages, uses
+from rootstill.harness.prompts import followed_by, opening_messages, uses
+from rootstill.harness.setup import Setup
 from rootstill.harness.subagents import Readers, Subagents
 from rootstill.rooms.room import Room
 
 RULES_VERSION = 2
-"""Raise this when the same replies could give another episode. A report warns of arms that differ in it."""
+"""Raise this when the same replies could give another episode. `eval` replays rollouts until its arms agree in it."""
 
 
 @dataclass(frozen=True)
@@ -43,36 +45,27 @@ def action_form(config: HarnessConfig, root: Model) -> Form:
 
 
 async def run_episode(
-    room: Room,
-    root: Root,
-    readers: Readers,
-    config: HarnessConfig,
-    prompt: Prompt,
-    seed: int,
-    journal: Journal,
-    hook: Hook | None = None,
+    room: Room, setup: Setup, root: Root, readers: Readers, seed: int, journal: Journal, hook: Hook | None = None
 ) -> Episode:
-    """Run one episode to its end. `config` must have come through `settle_sandbox`."""
+    """Run one episode to its end. The setup's harness must have come through `settle_sandbox`."""
+    config, prompt = setup.harness, setup.prompt
     assert config.sandbox != "auto"
     began = time.monotonic()
     stopwatch.RUNNING.set(stopwatch.Stopwatch())
     coverage = Coverage(room.store)
-    journal.record("room", store=room.store.digest, seed=seed)
+    journal.record(RoomEvent(store=room.store.digest, seed=seed))
     subagents = Subagents(readers, config, coverage, journal, seed)
     opening = opening_messages(prompt, room, root.form, config, subagents.role)
     deliverables = names if (names := room.task.several_deliverables) and uses(prompt, "deliverables") else ()
-    shared = SharedState(
-        config, journal, subagents, coverage, hook, bool(room.row) or config.prompt == "qa", deliverables
-    )
+    is_question = bool(room.row) or config.prompt == "qa"
+    shared = SharedState(config, journal, subagents, coverage, hook, is_question, deliverables, setup.tools)
     with stopwatch.current().paused():
         if hook and (advice := await hook(Update("start", turns_left=config.max_turns))):
             opening = followed_by(opening, NOTE.format(advice.text))
     agent = Agent(root, opening, room.store, shared, seed)
     delegate = error = None
     if config.depth == 2:
-        child = Root(
-            readers.model, action_form(config, readers.model), subagents.role.temperature, readers.model.adapter
-        )
+        child = Root(readers.model, action_form(config, readers.model))
         delegate = Children(room, child, shared, seed).ask
     try:
         status = await agent.run(delegate)
@@ -87,7 +80,7 @@ async def run_episode(
     if not error and (error := subagents.fault()):
         status = "error"
     by_length, by_document = await coverage.shares()
-    journal.record("end", status=status, error=error, folders=coverage.by_folder())
+    journal.record(EndEvent(status=status, error=error, folders=coverage.by_folder()))
     outcome = Outcome(
         status=status,
         error=error,

@@ -10,21 +10,19 @@ from typing import Any
 from rootstill.core.config import HarnessConfig
 from rootstill.core.files import whole_characters
 from rootstill.core.hashing import digest
+from rootstill.harness.events import OverlapEvent, ReadyEvent, RemainingEvent, ReviewEvent
 from rootstill.harness.file_tools import Deliverables
 from rootstill.harness.hook import HookRunner, Wave
-from rootstill.harness.journal import Journal
+from rootstill.harness.journal import Journal, Polls
 from rootstill.harness.memo import Memo
 from rootstill.harness.review import Reviewer
 from rootstill.harness.subagents import Subagents
-from rootstill.harness.tools import Tools, describe
+from rootstill.harness.tools import Tools
 from rootstill.harness.worker.link import Frame
 from rootstill.rooms.store import Store
 
 BUSY_S = 0.01
 """The pause before answering a cell that polls a job again this soon, so that a spinning cell holds nobody up."""
-
-Polls = dict[str, tuple[int, bool]]
-"""What `ready()` told a cell about each review job: how often it said no, and whether it then said yes."""
 
 
 class Polling:
@@ -82,7 +80,7 @@ class EpisodeHost:
         hooks: HookRunner | None,
         tools: Tools,
     ) -> None:
-        self.tools = describe(tools.functions)
+        self.tools = {name: function.description for name, function in tools.functions.items()}
         self._tools = tools
         self.window = 2 * subagents.role.concurrency
         self.prompt_chars = subagents.prompt_chars
@@ -140,7 +138,7 @@ class EpisodeHost:
             case {"op": "ready", "job": int(number)} if 0 <= number < len(self._jobs):
                 ready, news = await self._polling.ready(number, self._jobs[number])
                 if news:
-                    self._journal.record("ready", cell=self._cell, job=number, ready=ready)
+                    self._journal.record(ReadyEvent(cell=self._cell, job=number, ready=ready))
                 return ready
             case {"op": "memo", "text": str(text), "section": str(section)}:
                 write = self._memo.revise if request.get("replace") else self._memo.append
@@ -151,7 +149,7 @@ class EpisodeHost:
             case {"op": "tool", "name": str(name), "arguments": list(values), "keywords": dict(named)} if (
                 name in self.tools
             ):
-                result = await self._tools.call(name, values, named, self._cell)
+                result = await self._tools.call(name, values, named, self._cell, self._blocking)
                 self._answers_hash += int(digest(result), 16)
                 return result
             case {"op": "read_memo", "section": str(section)}:
@@ -193,21 +191,19 @@ class EpisodeHost:
         """Return what is left of the turns and the budget. That depends on timing, so a replay is told the same."""
         self._budget_reads += 1
         key = digest("remaining", self._cell, self._budget_reads)
-        if event := self._journal.recall(key):
-            return dict(event["left"])
-        self._journal.record(
-            "remaining", key=key, left=(left := {"turns": self.turns_left, **self._subagents.budget.left()})
-        )
-        return left
+        left = {"turns": self.turns_left, **self._subagents.budget.left()}
+        return (
+            self._journal.recall(RemainingEvent, key) or self._journal.record(RemainingEvent(key=key, left=left))
+        ).left
 
     def _note_overlap(self) -> None:
         """Note a write to the memo while jobs run. In a replay they end at once, so the journal says if they ran."""
         if self.wrote_while_reading or not self._jobs:
             return
         key = digest("overlap", self._cell)
-        if self._journal.recall(key) or not all(job.done() for job in self._jobs):
+        if self._journal.recall(OverlapEvent, key) or not all(job.done() for job in self._jobs):
             self.wrote_while_reading = True
-            self._journal.record("overlap", key=key)
+            self._journal.record(OverlapEvent(key=key))
 
     def _check_paths(self, paths: list[Any]) -> None:
         if not all(isinstance(path, str) and path in self._store.documents for path in paths):
@@ -223,7 +219,9 @@ class EpisodeHost:
             self._subagents.budget.spent = "out_of_budget"
             raise ValueError("these jobs ask for far more calls than the budget has; without `paths`, each reads all")
         self._reads_asked += len(paths)
-        self._journal.record("review", cell=self._cell, job=len(self._jobs), instruction=instruction, paths=len(paths))
+        self._journal.record(
+            ReviewEvent(cell=self._cell, job=len(self._jobs), instruction=instruction, paths=len(paths))
+        )
         self._jobs.append(asyncio.create_task(self._reviewer.review(instruction, paths, self._cell)))
         return len(self._jobs) - 1
 

@@ -5,11 +5,11 @@ import contextlib
 import json
 import secrets
 import weakref
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from rootstill.core.files import append_line
+from rootstill.core.files import append_line, staged
 
 _HEADER = {"format": 1}
 _PROMPT_HASH = slice(len('{"prompt":"'), len('{"prompt":"') + 24)
@@ -62,3 +62,10 @@ class KnownReplies:
         written = append_line(self._own_file, {"prompt": prompt_hash, "event": event})
         self._places[prompt_hash] = self._own_file, self._own_size
         self._own_size += written
+
+
+def forget_replies(folder: Path, prompt_hashes: Collection[str]) -> None:
+    """Remove every reader's replies to these prompts, so that they are asked again."""
+    for path in folder.glob("*/*.jsonl"):
+        with staged(path) as draft, path.open("rb") as lines, draft.open("wb") as kept:
+            kept.writelines(line for line in lines if line[_PROMPT_HASH].decode(errors="replace") not in prompt_hashes)

@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -12,12 +14,14 @@ from rootstill.core.config import HarnessConfig
 from rootstill.core.config_loading import SHIPPED, find_file, parse_yaml
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
-from rootstill.core.records import Message
+from rootstill.core.manifest import Prompt
+from rootstill.core.messages import Message
 from rootstill.core.roles import RoleConfig
+from rootstill.core.run_folder import RunFolder
+from rootstill.core.user_functions import UserFunction
 from rootstill.engines.types import ToolCall
 from rootstill.harness.actions import Form
 from rootstill.harness.calls import TOOL_NAME
-from rootstill.harness.tools import describe, load_tools
 from rootstill.rooms.room import Room
 from rootstill.rooms.store import Store
 
@@ -31,9 +35,6 @@ _DEPTH_2 = """
 in turn. It returns that sub-agent's answer. `rlm_query_batched(prompts, lists_of_paths)` runs several at once."""
 JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
-Prompt = list[tuple[str, str]]
-"""The opening messages, each as its speaker and the template of what they say."""
-
 
 def load_prompt(source: str) -> Prompt:
     path = find_file(source, SHIPPED / "prompts", "harness.prompt")
@@ -45,28 +46,29 @@ def load_prompt(source: str) -> Prompt:
     raise RootstillError(f"{path} must be a list of entries such as `- user: text`, each one of {', '.join(_SPEAKERS)}")
 
 
-def prompt_of(config: HarnessConfig) -> Prompt:
-    """Load the configured prompt. Its first message also describes any tools, and at depth 2 `rlm_query`."""
-    (speaker, first), *rest = load_prompt(_source(config))
-    first += _DEPTH_2 if config.depth == 2 else ""
-    if tools := describe(load_tools(config.tools)):
-        listed = "".join(f"\n- {text}" for text in tools.values())
+def prompt_of(run: RunFolder, config: HarnessConfig, tools: Sequence[UserFunction] = ()) -> Prompt:
+    """Load the configured prompt. Its first message also describes any tools, and at depth 2 `rlm_query`.
+
+    A run keeps the text that a shipped prompt had when it first used it.
+    """
+    source = "tools" if config.kind == "tools" and config.prompt in ("default", "qa") else config.prompt
+    if Path(source).expanduser().is_file():
+        return completed(load_prompt(source), config.depth, tools)
+    with run.amending() as manifest:
+        prompt = manifest.prompts.get(source) or manifest.prompts.setdefault(source, load_prompt(source))
+    return completed(prompt, config.depth, tools)
+
+
+def completed(prompt: Prompt, depth: int, tools: Sequence[UserFunction]) -> Prompt:
+    (speaker, first), *rest = prompt
+    first += _DEPTH_2 if depth == 2 else ""
+    if listed := "".join(f"\n- {tool.description}" for tool in tools):
         first = f"{first.rstrip()}\n\nThe REPL also has these, which take and return JSON values:{{{{ {listed!r} }}}}"
     return [(speaker, first), *rest]
 
 
 def uses(prompt: Prompt, variable: str) -> bool:
     return any(variable in jinja2.meta.find_undeclared_variables(JINJA.parse(template)) for _, template in prompt)
-
-
-def earlier_prompts(config: HarnessConfig) -> list[str]:
-    """Name the versions of the configured prompt that earlier releases shipped."""
-    files = (SHIPPED / "prompts" / "earlier").iterdir()
-    return sorted(f"earlier/{file.stem}" for file in files if file.stem.rpartition("-")[0] == _source(config))
-
-
-def _source(config: HarnessConfig) -> str:
-    return "tools" if config.kind == "tools" and config.prompt in ("default", "qa") else config.prompt
 
 
 def overview(store: Store, folders: Counter[str]) -> str:
@@ -102,7 +104,7 @@ def opening_messages(
         "unreadable": dict(list(store.unreadable.items())[:MAX_LISTED]),
         "unreadable_count": len(store.unreadable),
         "action": form,
-        "harness": config.model_dump(),
+        "harness": config.model_dump(exclude={"tools"}),
         "subagent_tokens": subagent.context_tokens,
     }
     messages = []

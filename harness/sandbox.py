@@ -1,5 +1,6 @@
 """Choosing a sandbox that really holds on this machine."""
 
+import functools
 import tempfile
 from collections.abc import Iterable
 from contextlib import aclosing
@@ -39,14 +40,18 @@ class _NoHost:
         raise ValueError("there are no sub-agents here")
 
 
+@functools.cache
+def _readable() -> frozenset[Path]:
+    return frozenset(Path(path).resolve() for path in libraries())
+
+
 async def settle_sandbox(config: HarnessConfig, private: Iterable[Path]) -> HarnessConfig:
     """Return `config` with a sandbox that kept a cell from a canary file. No cell may read the `private` folders."""
     if config.sandbox == "none":
         note("harness.sandbox=none: the root's code can read the rubric and your files")
         return config
-    readable = {Path(path).resolve() for path in libraries()}
     for folder in private:
-        if inside := readable.intersection([folder.resolve(), *folder.resolve().parents]):
+        if inside := _readable().intersection([folder.resolve(), *folder.resolve().parents]):
             raise RootstillError(f"{folder} lies in {min(inside)}, which the root's code may read; move it elsewhere")
     problems = []
     for mode in ("landlock", "chroot") if config.sandbox == "auto" else (config.sandbox,):

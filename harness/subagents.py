@@ -4,6 +4,7 @@ import asyncio
 import functools
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from rootstill.engines.pool import Model
 from rootstill.engines.read_queue import ReadQueue
 from rootstill.engines.types import Reply
 from rootstill.harness.coverage import Coverage
+from rootstill.harness.events import CallEvent
 from rootstill.harness.journal import Journal
 from rootstill.harness.known_replies import KnownReplies
 from rootstill.harness.probes import Span
@@ -165,22 +167,21 @@ class Subagents:
         key = digest(self._seed, cell, prompt_hash, occurrence)
         too_long = len(prompt) > self.prompt_chars
         reserved = 0 if too_long else self.max_call_tokens(len(prompt))
-        event = self._journal.recall(key)
+        event = self._journal.recall(CallEvent, key)
         if not await self.budget.reserve(reserved, paid_for=event is not None):
             return failure_reply("the episode's budget is spent"), False
-        tokens = (0, 0)
+        tokens: Sequence[int] = (0, 0)
         try:
             if event is None:
                 affinity = int(span[0], 16) + span[1] if span else int(prompt_hash, 16)
                 seed = derive_seed(key, *self._journal.branch(cell))
                 ask = functools.partial(self._ask, None if too_long else prompt, seed, affinity, divisible)
-                event = await (self._known.answer(prompt_hash, ask) if self._known else ask())
-                source = {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
-                event |= {"asked": asked} if self._for_training and event["stop"] == "stop" else {}
-                self._journal.record(
-                    "call", key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **source, **event
-                )
-            tokens = event.get("tokens", tokens)
+                fields = await (self._known.answer(prompt_hash, ask) if self._known else ask())
+                fields |= {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
+                fields |= {"asked": asked} if self._for_training and fields["stop"] == "stop" else {}
+                event = CallEvent(key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **fields)
+                self._journal.record(event)
+            tokens = event.tokens or tokens
         except EngineError:
             self.faults += 1
             raise
@@ -188,17 +189,17 @@ class Subagents:
             self.budget.settle(reserved, sum(tokens[:2]))
         self.usage = self.usage.plus(*tokens)
         self.calls += 1
-        self.reused += "reused" in event
-        self.failures += event["stop"] != "stop"
-        self.cut_off += event["stop"] == "length"
-        if "error" in event:
-            self.faults, self._last_fault = self.faults + 1, event["error"]
+        self.reused += event.reused
+        self.failures += event.stop != "stop"
+        self.cut_off += event.stop == "length"
+        if event.error:
+            self.faults, self._last_fault = self.faults + 1, event.error
             self.unplaced_faults += not (span or self._coverage.documents_in(prompt))
             if self.faults >= MANY_FAULTS and 2 * self.faults > self.calls:  # Reading on would only waste the room.
                 raise EngineError(str(self.fault()))
-        if event["stop"] == "failed":
-            return failure_reply(event["reply"]), False
-        return str(event["reply"]) + (CUT_OFF if event["stop"] == "length" else ""), True
+        if event.stop == "failed":
+            return failure_reply(event.reply), False
+        return event.reply + (CUT_OFF if event.stop == "length" else ""), True
 
     async def _ask(self, prompt: str | None, seed: int, affinity: int, divisible: bool) -> dict[str, Any]:
         try:

@@ -1,58 +1,52 @@
 """The user's tools: functions that a cell calls, and that run outside the sandbox."""
 
-import inspect
-import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
+from rootstill.core import stopwatch
 from rootstill.core.errors import RootstillError
-from rootstill.core.functions import Function, call, load_function, name_of
 from rootstill.core.hashing import digest
+from rootstill.core.user_functions import UserFunction
+from rootstill.harness.events import ToolEvent
 from rootstill.harness.journal import Journal
 
 _TAKEN = {"context", "unreadable", "review", "llm_query", "llm_query_batched", "rlm_query", "rlm_query_batched"}
 _TAKEN |= {"write_memo", "read_memo", "remaining", "finish", "help", "print"}
 
 
-def load_tools(references: Sequence[str | Function]) -> dict[str, Function]:
-    """Return the tools by the names under which cells call them."""
-    tools: dict[str, Function] = {}
-    for reference in references:
-        if (name := name_of(reference)) in {*_TAKEN, *tools} or not name.isidentifier():
+def check_names(names: Sequence[str]) -> None:
+    for name in names:
+        if name in _TAKEN or names.count(name) > 1 or not name.isidentifier():
             raise RootstillError(f"a tool cannot be called {name}, which the REPL has or cannot spell; rename it")
-        tools[name] = load_function(reference)
-    return tools
-
-
-def describe(tools: dict[str, Function]) -> dict[str, str]:
-    """Return each tool's signature and docstring, by its name."""
-    return {
-        name: f"`{name}{inspect.signature(tool)}`: {inspect.getdoc(tool) or ''}".rstrip(": ")
-        for name, tool in tools.items()
-    }
 
 
 class Tools:
     """One episode's calls of the tools. Each result is journalled, so that a replay calls nothing again."""
 
-    def __init__(self, references: Sequence[str | Function], journal: Journal) -> None:
-        self.functions, self._journal = load_tools(references), journal
+    def __init__(self, functions: Sequence[UserFunction], journal: Journal) -> None:
+        self.functions, self._journal = {function.name: function for function in functions}, journal
         self._called: Counter[str] = Counter()
 
-    async def call(self, name: str, arguments: list[Any], keywords: dict[str, Any], cell: int) -> Any:
-        """Return a tool's result. If it raises, so does the cell, since the arguments are the root's."""
+    async def call(
+        self,
+        name: str,
+        arguments: list[Any],
+        keywords: dict[str, Any],
+        cell: int,
+        waiting: Callable[[], AbstractContextManager[None]],
+    ) -> Any:
+        """Return a tool's result, `waiting` for a worker. If it raises, so does the cell, which chose the arguments."""
         self._called[request := digest("tool", cell, name, arguments, keywords)] += 1
-        if not (event := self._journal.recall(key := digest(request, self._called[request]))):
-            try:
-                event = {"result": await call(self.functions[name], *arguments, **keywords)}
-            except Exception as error:
-                event = {"raised": f"{name} raised {type(error).__name__}: {error}"}
-            try:
-                event = json.loads(json.dumps(event))
-            except (TypeError, ValueError) as error:
-                raise RootstillError(f"the tool {name} must return a JSON value: {error}") from None
-            self._journal.record("tool", key=key, cell=cell, name=name, arguments=arguments, keywords=keywords, **event)
-        if "raised" in event:
-            raise ValueError(event["raised"])
-        return event["result"]
+        if not (event := self._journal.recall(ToolEvent, key := digest(request, self._called[request]))):
+            with waiting(), stopwatch.current().paused():
+                call = await self.functions[name].begin(*arguments, **keywords)
+            if not (report := await call).is_json:
+                raise RootstillError(f"the tool {name} must return a JSON value, and returned {report.value!r:.100}")
+            event = ToolEvent(key=key, cell=cell, name=name, arguments=arguments, keywords=keywords)
+            event.result, event.raised = report.value, f"{name} raised {report.error}" if report.error else None
+            self._journal.record(event)
+        if event.raised:
+            raise ValueError(event.raised)
+        return event.result

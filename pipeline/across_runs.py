@@ -1,50 +1,57 @@
 """`rootstill compare`: paired differences between runs, from their stored held-out rollouts."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rootstill.core.config import HOW_TO_TRAIN, Config
 from rootstill.core.config_loading import load_config, open_run
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
+from rootstill.core.inputs import Inputs, Stale
 from rootstill.core.progress import columns, note
+from rootstill.core.roles import TRAINED_ROLES
 from rootstill.core.run_folder import RunFolder
+from rootstill.eval.facts import describe_setup
 from rootstill.eval.metrics import Observed
 from rootstill.eval.page import write_pages
 from rootstill.eval.page_rollouts import Sources
 from rootstill.eval.report import build_report, print_report
-from rootstill.eval.setup import flat_settings
-from rootstill.grading.stage import grade_keys, make_judge
-from rootstill.pipeline.comparison import Comparison, family_names
-from rootstill.pipeline.rooms import RunRooms
+from rootstill.grading.judge import Judge
+from rootstill.pipeline.comparison import Comparison, family_names, rules_versions
+from rootstill.pipeline.opening import for_reading
 from rootstill.rooms.room import Room
+from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Arm
+from rootstill.supervisor.supervision import supervised
 
-_OF_EPISODES = ("root.", "subagent.", "harness.", "supervisor.", "sampling.seed", "eval.per_room")
-_OF_TRAINING = ("rounds", "rooms.", "teacher", "judge.", "sampling.", "filter.", "train.", "selection.", "rl.")
+_FOLLOW_FROM_OTHERS = {"candidates", "rollouts", "grades", "dataset", "parent"}
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """One arm of one run."""
+    """One arm of one run, as it was last evaluated."""
 
+    place: Path
     run: RunFolder
-    config: Config
-    arm: str
+    arm: Arm
+    judges: list[Judge]
     rooms: list[Room]
     observed: list[Observed]
-    setup: dict[str, Any]
-    settings: dict[str, Any]
-    notes: list[str]
+    settings: Inputs
 
 
 def compare_runs(sources: Sequence[str], out: Path | None = None) -> dict[str, Any]:
     """Hold each `RUN[:ARM]` against the first. Write a report to the folder `out`, and return it."""
     if len(sources) < 2:
         raise RootstillError("name at least two runs, as in `rootstill compare runs/a runs/b`")
-    loaded = list(map(_load, sources))
+    with contextlib.ExitStack() as opened:
+        return _compare([_load(source, opened) for source in sources], out)
+
+
+def _compare(loaded: Sequence[Entrant], out: Path | None) -> dict[str, Any]:
     entrants = dict(zip(_names(loaded), loaded, strict=True))
     (first_name, first), *others = entrants.items()
     observed = [_renamed(result, first_name, result.rollout.room) for result in first.observed]
@@ -52,10 +59,15 @@ def compare_runs(sources: Sequence[str], out: Path | None = None) -> dict[str, A
         room_names = _match_rooms(first, entrant)
         _check_same_judge(first, entrant, room_names)
         observed += [_renamed(result, name, room_names[result.rollout.room]) for result in entrant.observed]
-    notes = [f"{name}: {caveat}" for name, entrant in entrants.items() for caveat in entrant.notes]
-    report = build_report(list(entrants), observed, family_names(first.rooms), notes)
-    report |= {"setup": _setup(entrants), "settings": _differing([entrant.settings for entrant in loaded])}
-    out = out or first.run.path / "comparisons" / "-".join(re.findall(r"\w+", " ".join(entrants)))[:120]
+    if len(rules_versions([result.rollout for result in observed])) > 1:
+        raise Stale(
+            "the runs were sampled under different versions of the harness's rules; on the older, run "
+            "`rootstill redo RUN_DIR --split eval --replay` and then `eval`, which pays only for what the rules change"
+        )
+    report = build_report(list(entrants), observed, family_names(first.rooms))
+    report["setup"] = describe_setup({name: entrant.arm for name, entrant in entrants.items()}, first.rooms)
+    report["settings"] = _differing([entrant.settings for entrant in loaded])
+    out = out or first.place / "comparisons" / "-".join(re.findall(r"\w+", " ".join(entrants)))[:120]
     if RunFolder(out).exists:
         raise RootstillError(f"{out} is a run, whose own report would be lost; give --out another folder")
     write_json(out / "report.json", report)
@@ -67,42 +79,49 @@ def compare_runs(sources: Sequence[str], out: Path | None = None) -> dict[str, A
     return report
 
 
-def _load(source: str) -> Entrant:
-    place, arm = (source, "") if Path(source).exists() or ":" not in source else source.rsplit(":", 1)
-    with RunFolder.locked(open_run(place).path) as run:
-        try:
-            config = load_config(place)
-            comparison = Comparison(config, run, rooms := RunRooms(config, run, quiet=True))
-            arms = {arm.name: (arm, changed) for arm, changed in comparison.arms.items()}
-            if (arm := arm or ("distilled" if "distilled" in arms else "base")) not in arms:
-                raise RootstillError(f"it has no arm {arm}; choose from {', '.join(arms)}")
-            observed, notes = comparison.observe([arm])
-        except RootstillError as error:
-            raise RootstillError(f"{place}: {error}") from None
-    chosen, changed = arms[arm]
-    is_trained = chosen.adapter or chosen.subagent_adapter
-    settings = flat_settings(changed) | run.pinned(chosen.variant or "eval") | {"root.temperature": chosen.temperature}
-    if adapter := is_trained:  # What its cards say counts, since the stored config is only the last command's.
-        settings |= {f"train.{key}": value for key, value in (adapter.card.train if adapter.has_card else {}).items()}
-        rules = adapter.dataset.card.filter if adapter.has_card and adapter.dataset else {}
-        settings |= {f"filter.{key}": value for key, value in rules.items() if key != "collapse"}
-    relevant = _OF_EPISODES + (_OF_TRAINING if is_trained else ())
-    settings = {key: value for key, value in settings.items() if key.startswith(relevant) and _matters(key, changed)}
-    settings["adapter"] = chosen.adapter and chosen.adapter.digest[:8]
-    return Entrant(run, config, arm, rooms["eval"], observed, comparison.setup(), settings, notes)
+def _load(source: str, opened: contextlib.ExitStack) -> Entrant:
+    place, name = (source, "") if Path(source).exists() or ":" not in source else source.rsplit(":", 1)
+    path = open_run(place).path
+    try:
+        experiment = opened.enter_context(for_reading(load_config(place)))
+        arm, training = _last_evaluated(experiment, name)
+        comparison, judges = Comparison(experiment, [arm]), [grader.judge for grader in experiment.eval_graders]
+        settings = training | arm.inputs | {"eval.per_room": experiment.config.eval.per_room}
+        return Entrant(path, experiment.run, arm, judges, comparison.rooms, comparison.observe(), settings)
+    except RootstillError as error:
+        raise RootstillError(f"{place}: {error}") from None
 
 
-def _matters(key: str, config: Config) -> bool:
-    section, _, name = key.partition(".")
-    unused = section == "supervisor" and name != "mode" and not config.supervisor.needs_model
-    return not (unused or (section == "train" and name in HOW_TO_TRAIN - {"roles"}))
+def _last_evaluated(experiment: Experiment, name: str) -> tuple[Arm, Inputs]:
+    """Return an arm as the run recorded it, and the inputs of its training. The config may have changed since."""
+    run = experiment.run
+    latest = {stored.name: (key, stored) for key, stored in run.manifest().arms.items() if stored.split == "eval"}
+    if (name := name or ("distilled" if "distilled" in latest else "base")) not in latest:
+        raise RootstillError(
+            f"it has no arm {name}; " + (f"choose from {', '.join(latest)}" if latest else "run `eval`")
+        )
+    (key, stored), sections, training = latest[name], experiment.own_arms.get(name), dict[str, Any]()
+    setup = supervised(experiment, experiment.setup(sections), sections.supervisor) if sections else experiment.base
+    for role in reversed(TRAINED_ROLES):
+        if adapter := run.adapter_with(stored.inputs.get(f"{role}.adapter")):
+            datasets = [dataset for ancestor in adapter.lineage() if (dataset := ancestor.dataset)]
+            run.require_current(datasets)
+            inputs = (datasets[0].card.inputs if datasets else {}) | adapter.card.inputs | {"rounds": len(datasets)}
+            training |= {
+                f"training.{name}" if name in stored.inputs else name: value
+                for name, value in inputs.items()
+                if stored.inputs.get(name, ...) != value
+                and name not in _FOLLOW_FROM_OTHERS
+                and not name.endswith(".adapter")
+            }
+    return Arm(name, "eval", setup, stored.inputs, key, stored.salt, facts=stored.facts), training
 
 
 def _names(entrants: Sequence[Entrant]) -> list[str]:
     """Name each entrant by its arm and as little of its run's path as tells them apart."""
-    paths = [entrant.run.path.resolve().parts for entrant in entrants]
+    paths = [entrant.place.resolve().parts for entrant in entrants]
     for depth in range(1, 1 + max(map(len, paths))):
-        names = [f"{Path(*path[-depth:])}:{entrant.arm}" for path, entrant in zip(paths, entrants, strict=True)]
+        names = [f"{Path(*path[-depth:])}:{entrant.arm.name}" for path, entrant in zip(paths, entrants, strict=True)]
         if len(set(names)) == len(names):
             return names
     raise RootstillError("one arm of one run is named twice; name another, as in RUN:base")
@@ -116,7 +135,7 @@ def _match_rooms(first: Entrant, other: Entrant) -> dict[str, str]:
     lacking = []
     for entrant, own, foreign in ((first, ours, dict(theirs)), (other, theirs, dict(ours))):
         if names := sorted(name for key, name in own if key not in foreign):
-            lacking.append(f"only {entrant.run.path} has {', '.join(names[:5])}{', ...' * (len(names) > 5)}")
+            lacking.append(f"only {entrant.place} has {', '.join(names[:5])}{', ...' * (len(names) > 5)}")
     raise RootstillError(
         f"the runs have other held-out rooms, by their text and instructions ({'; '.join(lacking) or 'some repeat'}); "
         "run `eval` on the same rooms"
@@ -124,17 +143,18 @@ def _match_rooms(first: Entrant, other: Entrant) -> dict[str, str]:
 
 
 def _check_same_judge(first: Entrant, other: Entrant, room_names: dict[str, str]) -> None:
-    judges = [[make_judge(judge) for judge in entrant.config.eval_judges] for entrant in (first, other)]
-    if [judge.key for judge in judges[0]] != [judge.key for judge in judges[1]]:
-        ours, theirs = (" and ".join(judge.name for judge in side) for side in judges)
+    if len(first.judges) != len(other.judges) or not all(
+        a.is_same(b) for a, b in zip(first.judges, other.judges, strict=True)
+    ):
+        ours, theirs = (" and ".join(judge.name for judge in entrant.judges) for entrant in (first, other))
         raise RootstillError(
-            f"{first.run.path} was graded by {ours}, and {other.run.path} by {theirs}"
-            f"{' with other settings' * (ours == theirs)}; run `eval` on one with the other's eval.judge"
+            f"{first.place} was graded by {ours}, and {other.place} by {theirs}"
+            f"{' with other settings or servers' * (ours == theirs)}; run `eval` on one with the other's eval.judge"
         )
-    keys = grade_keys(first.config.eval_judge, first.rooms)
-    for name, key in grade_keys(other.config.eval_judge, other.rooms).items():
-        if key != keys[room_names[name]]:
-            raise RootstillError(f"the runs have other rubrics for the room {name}; run `eval` on the same rooms")
+    rubrics = {room.name: first.judges[0].rubric(room) for room in first.rooms}
+    for room in other.rooms:
+        if other.judges[0].rubric(room) != rubrics[room_names[room.name]]:
+            raise RootstillError(f"the runs have other rubrics for the room {room.name}; run `eval` on the same rooms")
 
 
 def _renamed(result: Observed, arm: str, room: str) -> Observed:
@@ -147,13 +167,3 @@ def _differing(settings: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     values = {key: [own[key] for own in settings if key in own] for key in keys}
     differing = (key for key in keys if any(value != values[key][0] for value in values[key]))
     return {key: [own.get(key) for own in settings] for key in differing}
-
-
-def _setup(entrants: dict[str, Entrant]) -> dict[str, Any]:
-    arms = {name: entrant.setup["arms"][entrant.arm] for name, entrant in entrants.items()}
-    facts = {
-        heading: ", ".join(dict.fromkeys(filter(None, (arm[role] for arm in arms.values()))))
-        for heading, role in (("Root", "root"), ("Sub-agents", "subagent"))
-    }
-    held_out = next(iter(entrants.values())).setup["facts"]["Held-out data"]
-    return {"facts": facts | {"Held-out data": held_out}, "arms": arms}

@@ -1,32 +1,32 @@
 """The stages that compare roots on held-out rooms: `eval` and `report`."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from rootstill.core.config import Config
+from rootstill.core.artefacts import Adapter
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
-from rootstill.core.records import Rollout
-from rootstill.core.run_folder import RunFolder
+from rootstill.core.inputs import Inputs, Missing, Stale, content
+from rootstill.core.progress import note
+from rootstill.core.records import DatasetCard, Rollout
+from rootstill.core.roles import TRAINED_ROLES, TrainedRole
 from rootstill.engines.load import server_loads
-from rootstill.eval.arms import caveats, unused_adapters
-from rootstill.eval.imported import import_arm
+from rootstill.eval.imported import import_memos, memo_jobs
 from rootstill.grading.blind import blind_floor
-from rootstill.grading.stage import current_grades, grade_missing, other_server
-from rootstill.pipeline.checks import check_unseen
-from rootstill.pipeline.rooms import Rooms
+from rootstill.harness.episode import RULES_VERSION
+from rootstill.pipeline.arms import held_out_arms, unused_adapters
+from rootstill.pipeline.leaks import check_unseen
+from rootstill.pipeline.rounds import Round
 from rootstill.rooms.overlap import families
 from rootstill.rooms.room import Room
-from rootstill.sampling.jobs import doubts, plan_jobs, stored_rollouts
+from rootstill.rooms.run_rooms import NoRooms
+from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Arm, Job, plan_jobs, run_together, stored_rollouts
 from rootstill.sampling.runner import Runner
-from rootstill.sampling.settings import unlike_training
-from rootstill.supervisor.arms import watched_groups
 
 if TYPE_CHECKING:
     from rootstill.eval.metrics import Observed
-
-GRADES_AT_ONCE = 200
 
 
 def family_names(rooms: Sequence[Room]) -> dict[str, str]:
@@ -35,111 +35,165 @@ def family_names(rooms: Sequence[Room]) -> dict[str, str]:
 
 
 class Comparison:
-    """All the arms of a config, on the run's held-out rooms."""
+    """Arms on the run's held-out rooms. By default they are all those of the config."""
 
-    def __init__(self, config: Config, run: RunFolder, rooms: Rooms) -> None:
-        for adapter in (adapter for role in config.train.roles for adapter in run.of_role(role).lineage()):
-            check_unseen(config.rooms, run, rooms, adapter.dataset)
-        self._config, self._run, self._rooms = config, run, rooms["eval"]
-        self._all_rooms = rooms
-        self._groups = watched_groups(config, run)
-        self.arms = {arm: group.config for group, _ in self._groups for arm in group.arms}
-        self._jobs = plan_jobs(self._rooms, "eval", list(self.arms), config.eval.per_room)
-        for name, folder in ((name, arm.memos) for name, arm in config.eval.arms.items() if arm.memos):
-            arm, jobs = import_arm(name, folder, run, self._rooms)
-            self.arms[arm] = config
-            self._jobs += jobs
+    def __init__(self, experiment: Experiment, arms: Sequence[Arm] = ()) -> None:
+        self._experiment, self._run, self._config = experiment, experiment.run, experiment.config
+        self.rooms, self.arms = experiment.rooms["eval"], {arm.name: arm for arm in arms or held_out_arms(experiment)}
+        actors = (
+            it
+            for arm in self.arms.values()
+            for it in (arm.setup.root, arm.setup.subagent, arm.setup.hooks and arm.setup.hooks.actor)
+        )
+        for adapter in {actor.adapter for actor in actors if actor and actor.adapter}:
+            check_unseen(experiment, adapter)
+        self._memos = {name: arm.memos for name, arm in experiment.own_arms.items() if arm.memos and name in self.arms}
+        self._sampled = [arm for name, arm in self.arms.items() if name not in self._memos]
+        self._jobs: list[Job] = plan_jobs(self.rooms, self._sampled, self._config.eval.per_room)
+        for name, folder in self._memos.items():
+            self._jobs += memo_jobs(self.arms[name], folder, self.rooms)
+
+    def rollouts(self) -> list[tuple[Rollout, Room]]:
+        pairs = stored_rollouts(self._run, self._jobs)
+        return sorted(pairs, key=lambda pair: (pair[0].arm, pair[0].room, pair[0].index))
 
     async def evaluate(self) -> RootstillError | None:
-        """Run each group of arms, and grade them all while the last group's servers are still up."""
-        judges, error = self._config.eval_judges, None
-        for group, hooks in self._groups:
-            async with Runner(group.config, self._run, "eval", self._rooms, group.arms, hooks, later=judges) as runner:
-                error = await runner.sample(self._config.eval.per_room) or error
-                for number, judge in enumerate(judges if group is self._groups[-1][0] else ()):
-                    await grade_missing(self._run, runner.pool, judge, self._rollouts(), further_judge=number > 0)
+        """Run every arm, under one version of the harness's rules, and grade it."""
+        for text in self._unlike_training():
+            note(f"eval: {text}; was an override left out?")
+        for name, folder in self._memos.items():
+            self._experiment.record(self.arms[name])
+            import_memos(self._run, self.arms[name], folder, self.rooms)
+        error = await self._run_arms()
+        if len(rules_versions(rollouts := [rollout for rollout, _ in self.rollouts()])) > 1:
+            earlier = [it for it in rollouts if not it.imported and it.harness_rules != RULES_VERSION]
+            note(f"eval: replaying {len(earlier)} rollouts under today's rules, which pays only for what they change")
+            for rollout in earlier:
+                (self._run.rollout_dir(rollout.id) / "rollout.json").unlink()
+            error = await self._run_arms()
         return error
 
-    def observe(self, arms: Collection[str]) -> tuple[list["Observed"], list[str]]:
-        """Measure these arms' stored rollouts, and say what a reader should know of them. All must be graded."""
-        from rootstill.eval.metrics import observe  # scipy and pyarrow load only where a report is made.
+    async def _run_arms(self) -> RootstillError | None:
+        """Run each group of arms, and grade them all while the last group's servers are still up."""
+        groups, error = run_together(self._sampled), None
+        for arms in groups:
+            async with Runner(self._experiment, arms, self.rooms, later=self._config.eval_judges) as runner:
+                error = await runner.sample(self._config.eval.per_room) or error
+                for grader in self._experiment.eval_graders if arms is groups[-1] else ():
+                    await grader.grade_missing(runner.pool, self.rollouts())
+        return error
 
-        config, run, configs = self._config, self._run, {arm.name: changed for arm, changed in self.arms.items()}
-        rollouts = [(rollout, room) for rollout, room in self._rollouts() if rollout.arm in arms]
-        observed = []
-        for start in range(0, len(rollouts), GRADES_AT_ONCE):
-            batch = rollouts[start : start + GRADES_AT_ONCE]
-            by_judge = [current_grades(run, judge, batch) for judge in config.eval_judges]
-            for rollout, room in batch:
-                grades = [grades[rollout.id] for grades in by_judge if rollout.id in grades]
-                if rollout.error or len(grades) == len(by_judge):
-                    first = grades[0] if grades else None
-                    observed.append(observe(run, rollout, room, first, configs[rollout.arm], grades[1:]))
-        planned = {job.id for job in self._jobs if job.arm.name in arms}
-        if missing := planned - {result.rollout.id for result in observed}:
-            raise RootstillError(
-                f"{len(missing)} of {len(planned)} held-out rollouts have not been run, or graded by this judge; "
+    def inputs(self) -> Inputs:
+        """Return what a report would be made from now."""
+        pairs, graders = self.rollouts(), self._experiment.eval_graders
+        marks = [
+            (grade := grader.current([pair]).get(pair[0].id)) and content(grade.marks)
+            for pair in pairs
+            for grader in graders
+        ]
+        rollouts = content([(rollout.id, rollout.content, rollout.status) for rollout, _ in pairs])
+        judges = content([grader.judge.inputs for grader in graders])
+        return {
+            "arms": content([arm.id for arm in self.arms.values()]),
+            "judges": judges,
+            "rollouts": rollouts,
+            "grades": content(marks),
+        }
+
+    def observe(self) -> list["Observed"]:
+        """Measure the arms' stored rollouts, which must all be there and graded."""
+        from rootstill.eval.metrics import observe  # scipy loads only where a report is made.
+
+        pairs, graders, observed = self.rollouts(), self._experiment.eval_graders, []
+        for rollout, room in pairs:
+            grades = [grade for grader in graders for grade in grader.current([(rollout, room)]).values()]
+            if rollout.error or len(grades) == len(graders):
+                setup, limits = self.arms[rollout.arm].setup, self._config.filter.collapse
+                observed.append(observe(self._run, rollout, room, grades, setup, limits))
+        if missing := len(self._jobs) - len(observed):
+            changes = [
+                f" ({name} had {reason})" for name, arm in self.arms.items() if (reason := arm.why_new(self._run))
+            ]
+            raise Missing(
+                f"{missing} of {len(self._jobs)} held-out rollouts have not been run, or graded by this judge"
+                f"{changes[0] if changes else graders[0].why_missing(pairs)}; "
                 "run `eval`, or give the overrides that it had"
             )
-        return observed, list(dict.fromkeys(self._caveats(observed)))
+        if len(rules_versions([rollout for rollout, _ in pairs])) > 1:
+            raise Stale("the arms ran under different versions of the harness's rules; `eval` replays the older ones")
+        return observed
 
-    def _caveats(self, observed: Sequence["Observed"]) -> Iterator[str]:
-        config, run, rollouts = self._config, self._run, [result.rollout for result in observed]
-        for name in ("rl", "distilled_rl"):
-            yield from caveats(config, run, name)
-        for role in config.train.roles:
-            yield from caveats(config, run.of_role(role), "distilled")
-        for number, judge in enumerate(config.eval_judges):
-            grades = {
-                result.rollout.id: (result.grade, *result.further_grades)[number] for result in observed if result.grade
-            }
-            yield from filter(None, [other_server(judge, grades)])
-        yield from unused_adapters(config, run)
-        yield from doubts(run, rollouts, config.eval.per_room)
-        if reused := sum(rollout.reused_replies for rollout in rollouts):
+    def notes(self, observed: Sequence["Observed"]) -> Iterator[str]:
+        """Say what a reader should know of the arms, besides their figures."""
+        yield from self._unlike_training()
+        for role, teacher in ((card.role, card.teacher) for card in self._cards() if card.teacher):
+            yield f"the {role} first learned from the data of a teacher, {teacher.model}, and not from its own"
+        if reused := sum(result.rollout.reused_replies for result in observed):
             yield f"{reused:,} greedy sub-agent replies were reused; they count in tokens and cost, but took no time"
-        if changed := unlike_training(config, run):
-            yield f"the arms ran with other settings than the training rollouts: {changed}"
 
-    def setup(self) -> dict[str, Any]:
-        from rootstill.eval.setup import describe_setup
+    def _unlike_training(self) -> Iterator[str]:
+        """Say how the arms differ from what the run trains, where no stale adapter has said so."""
+        yield from unused_adapters(self._experiment)
+        if not self._config.teacher and (changes := Round(self._experiment).arm.why_new(self._run)):
+            yield f"the arms have other settings than the training rollouts: {changes}"
 
-        return describe_setup(self._config, self._run, self._rooms, self.arms)
+    def _lineages(self, arm: str) -> dict[TrainedRole, list[Adapter]]:
+        adapters = (
+            {role: self.arms[arm].setup.actor(role).adapter for role in TRAINED_ROLES} if arm in self.arms else {}
+        )
+        return {role: adapter.lineage() for role, adapter in adapters.items() if adapter}
+
+    def _cards(self) -> list[DatasetCard]:
+        """List the cards of the datasets behind `distilled`."""
+        adapters = (adapter for lineage in self._lineages("distilled").values() for adapter in lineage)
+        return [dataset.card for adapter in adapters if (dataset := adapter.dataset)]
 
     def report(self) -> None:
         """Write the report from stored rollouts, and print its table and verdict."""
+        from rootstill.eval.facts import describe_setup
         from rootstill.eval.page import write_pages
         from rootstill.eval.page_rollouts import Sources
         from rootstill.eval.report import build_report, print_report
         from rootstill.rl.report import learning_charts, steps_of
         from rootstill.supervisor.report import rounds_of, supervisor_charts, thresholds_of
 
-        config, run, configs = self._config, self._run, {arm.name: changed for arm, changed in self.arms.items()}
-        observed, notes = self.observe(configs)
-        floor = blind_floor(self._rooms) if config.eval_judge.kind != "function" else None
-        report = build_report(list(configs), observed, family_names(self._rooms), notes, floor)
-        report |= {"setup": self.setup(), "rl": steps_of(run), "servers": server_loads(run)}
-        report |= {"thresholds": thresholds_of(report, observed, configs), "supervisor": rounds_of(run)}
-        report["selection"] = [
-            choice.model_dump(exclude={"format"}) | {"role": role, "round": adapter.card.round}
-            for role in config.train.roles
-            for adapter in run.of_role(role).lineage()
-            if config.selection.rooms and (choice := adapter.choice)
-        ]
+        run, observed, cards, rooms = self._run, self.observe(), self._cards(), list(self.rooms)
+        for role in () if cards or not run.datasets() else self._config.train.roles:
+            with contextlib.suppress(Stale):
+                cards.append(Round(self._experiment).dataset(role).card)
+        with contextlib.suppress(NoRooms):  # They give the page their criteria's titles.
+            rooms += self._experiment.rooms["train"] if any(run.path.glob("rollouts/train-*")) else []
+        floor = blind_floor(self.rooms) if self._config.eval_judges[0].kind != "function" else None
+        report = build_report(list(self.arms), observed, family_names(self.rooms), list(self.notes(observed)), floor)
+        trained = {name: lineages for name in ("distilled", "unfiltered") if (lineages := self._lineages(name))}
+        report |= {
+            "inputs": self.inputs(),
+            "setup": describe_setup(self.arms, self.rooms, cards),
+            "rl": {
+                name: steps_of(it)
+                for name in ("rl", "distilled_rl")
+                for it in self._lineages(name).get("root", [])[-1:]
+            },
+            "servers": server_loads(run),
+            "thresholds": thresholds_of(report, self.arms),
+            "supervisor": rounds_of(run),
+            "selection": [
+                choice.model_dump(exclude={"format", "inputs"}) | {"role": role, "round": adapter.card.round}
+                for role, lineage in trained.get("distilled", {}).items()
+                for adapter in lineage
+                if self._config.selection.rooms and (choice := adapter.choice)
+            ],
+        }
         write_json(run.report, report)
         charts = {
             "Reinforcement learning": learning_charts(report["rl"]),
             "Supervisors": dict(supervisor_charts(report)),
         }
-        sources = Sources(dict.fromkeys(configs, run), [*self._rooms, *self._training_rooms()], run)
+        sources = Sources(dict.fromkeys(self.arms, run), rooms, run, cards, trained)
         write_pages(page := run.report.with_suffix(".html"), run.path.resolve().name, report, observed, sources, charts)
         print_report(report, page)
 
-    def _training_rooms(self) -> list[Room]:
-        """Return the training rooms, for their criteria's titles. A report can do without them."""
-        with contextlib.suppress(RootstillError):
-            return self._all_rooms["train"] if any(self._run.path.glob("rollouts/train-*")) else []
-        return []
 
-    def _rollouts(self) -> list[tuple[Rollout, Room]]:
-        return stored_rollouts(self._run, self._rooms, "eval", list(self.arms))
+def rules_versions(rollouts: Sequence[Rollout]) -> set[int]:
+    """Return the versions of the rules by which the harness read these roots' replies. Two can look like a gain."""
+    return {rollout.harness_rules for rollout in rollouts if not (rollout.imported or rollout.error)}

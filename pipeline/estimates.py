@@ -13,6 +13,7 @@ from huggingface_hub import constants, try_to_load_from_cache
 
 from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
+from rootstill.core.own_arms import teacher_sections
 from rootstill.core.roles import CHARS_PER_TOKEN, JudgeConfig, RoleConfig, TrainedRole
 from rootstill.engines.families import linear_attention_layers
 from rootstill.engines.hardware import Hardware
@@ -80,7 +81,10 @@ def _cache_values(shape: Any, tensor_parallel: int) -> int:
 
 
 def check_serving(config: Config, hardware: Hardware) -> Iterator[Check]:
-    vllm, sampling = config.vllm, list(config.episode_roles.values())
+    vllm, sampling = (
+        config.vllm,
+        [role for role in (config.root, config.subagent, config.supervisor) if role.needs_model],
+    )
     stages: dict[str, Sequence[RoleConfig | None]] = {
         "sample": [*sampling, config.judge if config.sampling.quota or config.sampling.branches else None],
         "grade": [config.judge],
@@ -88,10 +92,9 @@ def check_serving(config: Config, hardware: Hardware) -> Iterator[Check]:
         **{key.replace(".", " "): [role] for key, role in config.roles.items() if key.startswith("eval.judge")},
     }
     if config.teacher:
-        stages["teacher"] = list(config.with_teacher().episode_roles.values())
-    for key, role in config.for_any_stage().episode_roles.items():
-        if key not in ("root", "subagent"):  # Its own stage trains it, beside the others.
-            stages[key] = [*sampling, role, config.judge]
+        stages["teacher"] = [*teacher_sections(config)[:2], *sampling[2:]]
+    if supervisor := config.for_any_stage().roles.get("supervisor"):  # Its own stage trains it, beside the others.
+        stages["supervisor"] = [*sampling, supervisor, config.judge]
     if (needed := vllm.replicas * vllm.tensor_parallel) > max(hardware.gpus, 1) and any(
         role.needs_own_server for role in config.roles.values()
     ):
@@ -225,7 +228,7 @@ def count_tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]
         yield Check("train", "ok", f"at most {kept:,} rollouts: {most:,} tokens an epoch if each fills one context")
     if held_out:
         runs = config.eval.rollouts_per_room
-        yield Check("eval", "ok", f"{reading(held_out, runs)}; {judging(config.eval_judge, held_out, runs)}")
+        yield Check("eval", "ok", f"{reading(held_out, runs)}; {judging(config.eval_judges[0], held_out, runs)}")
 
 
 def check_disk(config: Config, hardware: Hardware, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Check]:

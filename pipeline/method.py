@@ -1,55 +1,54 @@
 """Rejection-sampling self-distillation, stage by stage. Start reading at `run_method`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rootstill.core.concurrency import run_async
 from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.functions import Function
+from rootstill.core.inputs import Stale
 from rootstill.core.progress import note, reporting_to
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.standby import keeping_servers
-from rootstill.pipeline.checks import check_ahead, check_eval_servers, check_unseen, roles_ahead
+from rootstill.pipeline.arms import TrainedRoots
+from rootstill.pipeline.checks import check_ahead, check_eval_servers, eval_roles
 from rootstill.pipeline.comparison import Comparison
-from rootstill.pipeline.rooms import Rooms, RunRooms
-from rootstill.pipeline.rounds import Round, rounds_done
-from rootstill.pipeline.selection import train_and_choose
-from rootstill.rooms.room import Room
+from rootstill.pipeline.distilling import adapters_of, train_controls
+from rootstill.pipeline.opening import for_reading, for_writing
+from rootstill.pipeline.rounds import Round
+from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.runner import Runner
-from rootstill.sft.stage import fine_tune, publish_distilled, train_sft
-from rootstill.supervisor.supervision import supervision_of
 
 STAGES = ("rooms", "sample", "grade", "filter", "train", "eval", "report")
 
 
-def run_method(config: Config, run: RunFolder, rooms: Rooms, stages: Collection[str]) -> None:
+def run_method(experiment: Experiment, stages: Collection[str]) -> None:
     """Sample, grade, filter and train for each round, and then compare the roots on held-out rooms."""
-    check_ahead(config, run, rooms, stages)
-    check_eval_servers(config, run, rooms, stages)
+    config = experiment.config
+    check_ahead(experiment, stages)
+    if "eval" in stages:
+        check_eval_servers(experiment)
     error = None  # A few failed rollouts do not stop the later stages, but the command ends by naming them.
-    for number in _rounds_to_run(config, run, stages):
-        if config.rounds > 1 and {"sample", "grade", "filter"} & set(stages):
-            note(f"round {number + 1} of {config.rounds}")
+    for round_ in _rounds_to_run(experiment, stages):
         if "sample" in stages or "grade" in stages:
-            error = (
-                run_async(_sample_and_grade(config, run, rooms["train"], Round(config, run, number), stages)) or error
-            )
+            error = run_async(_sample_and_grade(round_, stages)) or error
         if "filter" in stages:
-            Round(config, run, number).filter(rooms["train"])
+            incomplete = round_.filter()
+            error = error or incomplete
         if "train" in stages:
-            _train(config, run, rooms)
-    if "train" in stages and config.eval.unfiltered and rounds_done(config, run) >= config.rounds:
-        _train_controls(config, run, rooms)
+            adapters = adapters_of(round_, train=True)
+            if config.eval.unfiltered and round_.number == config.rounds - 1 and not config.train.machine_rank:
+                train_controls(experiment, adapters)
     if "rl" in stages:
         from rootstill.rl.stage import train_grpo  # torch loads only in the stages that need it.
 
-        train_grpo(config, run, rooms["train"])
+        train_grpo(experiment, TrainedRoots(experiment).start_of_rl(config.rl.start))
     if "supervisor" in stages:
         from rootstill.supervisor.stage import train_supervisor
 
-        train_supervisor(config, run, rooms["train"])
+        train_supervisor(experiment)
     if "eval" in stages or "report" in stages:
-        comparison = Comparison(config, run, rooms)
+        comparison = Comparison(experiment)
         if "eval" in stages:
             error = run_async(comparison.evaluate()) or error
         comparison.report()
@@ -59,67 +58,57 @@ def run_method(config: Config, run: RunFolder, rooms: Rooms, stages: Collection[
 
 def run_stages(
     config: Config,
-    stages: Sequence[str] = STAGES,
+    stages: str | Sequence[str] = STAGES,
     *,
     reward: str | Function | None = None,
     tools: Sequence[str | Function] | None = None,
     filters: Sequence[str | Function] | None = None,
-) -> None:
-    """Run the named stages in their natural order. Each does only the work that is missing.
+) -> RunFolder:
+    """Run one stage, or several in their natural order, and return the run. Each does only the work that is missing.
 
     `reward`, `tools` and `filters` stand for `judge.function`, `harness.tools` and `filter.functions`.
     """
-    config = config.with_functions(reward, tools, filters)
-    if unknown := set(stages) - {*STAGES, "rl", "supervisor"}:
+    config, names = config.with_functions(reward, tools, filters), {stages} if isinstance(stages, str) else set(stages)
+    if unknown := names - {*STAGES, "rl", "supervisor"}:
         raise RootstillError(f"there is no stage {min(unknown)}; choose from {', '.join(STAGES)}, rl and supervisor")
     if config.train.machine_rank:
-        if set(stages) != {"train"}:
+        if names != {"train"}:
             raise RootstillError("a machine with a train.machine_rank above 0 runs `train` alone")
-        for role in config.train.roles:  # Machine 0 has the lock.
-            train_sft(config.train, getattr(config, role), RunFolder.open(config.run_dir).of_role(role), config.vllm)
-        return
-    will_adapt = bool({"rl", "supervisor"} & set(stages)) or {"sample", "train"} <= set(stages)
-    with RunFolder.locked(config.run_dir) as run, reporting_to(run.activity), keeping_servers(will_adapt):
-        if not (run.config_file.exists() or run.pinned("train") or run.pinned("eval")):
-            run.store_config(config)
-        run_method(config, run, RunRooms(config, run), stages)
-        run.store_config(config)  # Only now, so that a refused config does not replace a working one.
+        with for_reading(config) as experiment:  # Machine 0 has the lock.
+            run_method(experiment, names)
+        return RunFolder.open(config.run_dir)
+    will_adapt = bool({"rl", "supervisor"} & names) or {"sample", "train"} <= names
+    with for_writing(config) as experiment, reporting_to(experiment.run.activity), keeping_servers(will_adapt):
+        if not (experiment.run.config_file.exists() or experiment.run.manifest().arms):
+            experiment.run.store_config(config.as_written())
+        run_method(experiment, names)
+        experiment.run.store_config(config.as_written())  # Only now, so that a refused config replaces no working one.
+    return experiment.run
 
 
-def _rounds_to_run(config: Config, run: RunFolder, stages: Collection[str]) -> Sequence[int]:
-    """List the rounds to run: all if the four stages run together, else the first with no adapter, or the last."""
-    if {"sample", "grade", "filter", "train"} <= set(stages):
-        return range(config.rounds)
-    return [min(rounds_done(config, run), config.rounds - 1)]
+def _rounds_to_run(experiment: Experiment, stages: Collection[str]) -> Iterator[Round]:
+    """Yield each round in turn, for as long as the one before has a current adapter and `stages` can begin it."""
+    count, names = experiment.config.rounds, {"sample", "grade", "filter", "train"}.intersection(stages)
+    round_ = Round(experiment) if names else None
+    while round_:
+        if count > 1:
+            note(f"round {round_.number + 1} of {count}")
+        yield round_
+        try:
+            round_ = Round(experiment, round_.number + 1, adapters_of(round_)) if round_.number + 1 < count else None
+            if round_ and "sample" not in names:
+                round_.dataset(experiment.config.train.roles[0]) if names == {"train"} else round_.candidates()
+        except Stale as reason:
+            return note(f"the next round must wait: {reason}")
 
 
-async def _sample_and_grade(
-    config: Config, run: RunFolder, rooms: Sequence[Room], round_: Round, stages: Collection[str]
-) -> RootstillError | None:
+async def _sample_and_grade(round_: Round, stages: Collection[str]) -> RootstillError | None:
     """Do whichever of `sample` and `grade` is in `stages`. Return the error if a few rollouts failed."""
-    hooks = supervision_of(config.supervisor, run) if "sample" in stages else None
-    later = roles_ahead(config, run, stages)
-    async with Runner(round_.sampling_config, run, "train", rooms, [round_.arm], hooks, later=later) as runner:
+    experiment, config = round_.experiment, round_.experiment.config
+    later = eval_roles(experiment, experiment.own_arms) if "eval" in stages else []
+    later += [config.judge] if "grade" in stages else []
+    async with Runner(experiment, [round_.arm], experiment.rooms["train"], later=later) as runner:
         error = await runner.sample(config.sampling.per_room, config.sampling.quota) if "sample" in stages else None
         if "grade" in stages:
-            await runner.grade_for_dataset(round_.rollouts(rooms), filtering="filter" in stages)
+            await round_.grade(runner.pool, filtering="filter" in stages)
     return error
-
-
-def _train(config: Config, run: RunFolder, rooms: Rooms) -> None:
-    """Fine-tune each trained role on its latest dataset, and make the best result its distilled adapter."""
-    for role in config.train.roles:
-        check_unseen(config.rooms, run, rooms, run.of_role(role).latest_dataset())
-        publish_distilled(run.of_role(role), train_and_choose(config, run.of_role(role), rooms), config.rounds)
-
-
-def _train_controls(config: Config, run: RunFolder, rooms: Rooms) -> None:
-    """Train each role's `unfiltered` on random picks from the first round, for as many steps as all rounds had."""
-    for role in config.train.roles:
-        dataset, links = Round(config, run, 0).control(role, rooms["train"]), run.of_role(role)
-        check_unseen(config.rooms, run, rooms, dataset)
-        lineage = links.lineage()
-        steps = sum(adapter.card.steps for adapter in lineage)
-        matched = config.trial_of(lineage[0].card.train)[1].changed(steps=steps, machines=1)
-        (control,) = fine_tune(matched, getattr(config, role), links, config.vllm, dataset)
-        links.publish(links.link("unfiltered"), control)

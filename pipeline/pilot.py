@@ -8,22 +8,22 @@ from typing import Any
 from scipy.stats import binomtest
 
 from rootstill.core.config import Config, EvalConfig, FilterConfig, SelectionConfig
-from rootstill.core.files import read_lines, write_json
-from rootstill.core.hashing import digest
+from rootstill.core.files import write_json
 from rootstill.core.progress import note, reporting_to
 from rootstill.core.records import SPLITS, Activity, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.standby import keeping_servers
 from rootstill.eval.statistics import POWER, rooms_needed
-from rootstill.filtering.rules import ACCEPTED, advice, candidates_of, decide
-from rootstill.grading.stage import current_grades
+from rootstill.filtering.advice import advice
+from rootstill.filtering.rules import ACCEPTED, Filter
+from rootstill.harness.events import StartEvent, read_events
 from rootstill.pipeline.method import run_method
-from rootstill.pipeline.rooms import Rooms, RunRooms, Side
+from rootstill.pipeline.opening import for_writing
 from rootstill.pipeline.rounds import Round
 from rootstill.rooms.room import Room
-from rootstill.sampling.settings import rollout_settings
-from rootstill.supervisor.supervision import for_child_run, supervision_of
+from rootstill.rooms.run_rooms import Rooms, Side
+from rootstill.sampling.experiment import Experiment
 
 TRAIN_STEPS = 3
 
@@ -33,52 +33,48 @@ def run_pilot(config: Config, gain: float = 0.1) -> None:
 
     `gain` is the difference in score, from 0 to 1, that the comparison should be able to tell from zero.
     """
-    with RunFolder.locked(config.run_dir) as parent:
-        configured = RunRooms(config, parent, quiet=True)
-        rooms: Rooms = {split: configured[split] for split in SPLITS if split == "train" or config.rooms.has(split)}
-        rooms |= {"validation": configured["validation"]} if config.selection.rooms else {}
-    config, chosen = for_child_run(config, parent), {split: _quartile_rooms(side) for split, side in rooms.items()}
-    hooks = supervision_of(config.supervisor, parent)
-    settings = rollout_settings(config) | (hooks.settings if hooks else {})
-    version = digest(settings, [room.digest for room in chosen["train"]], *_students_and_teacher(config))
-    small = _pilot_config(config).changed(run_dir=config.run_dir / "pilot" / version[:8])
-    note(f"pilot: {' and '.join(room.name for room in chosen['train'])}, in {small.run_dir}")
-    with RunFolder.locked(small.run_dir, parent.path) as run, reporting_to(run.activity), keeping_servers(True):
-        chosen = {
-            split: [replace(room, store=room.store.kept_in(run.store)) for room in side]
-            for split, side in chosen.items()
+    with for_writing(config, quiet=True) as full:
+        rooms: Rooms = {split: full.rooms[split] for split in SPLITS if split == "train" or config.rooms.has(split)}
+        rooms |= {"validation": full.rooms["validation"]} if config.selection.rooms else {}
+        projected = _run_small(full, rooms, gain)
+    write_json(config.run_dir / "pilot.json", projected)
+    _print_projection(projected)
+
+
+def _run_small(full: Experiment, rooms: Rooms, gain: float) -> dict[str, Any]:
+    small, config = full.below("pilot", Round(full).arm.setup, "-".join(full.config.train.roles)), full.config
+    with RunFolder.locked(small.run.path, full.run) as run, reporting_to(run.activity), keeping_servers(True):
+        small.config = _pilot_config(config)
+        small.rooms = chosen = {
+            split: [replace(room, store=room.store.kept_in(run.store)) for room in _quartile_rooms(side)]
+            for split, side in rooms.items()
         }
-        run_method(small, run, chosen, ["sample", "grade"])
-        grading_s, pairs = _grading_seconds(run), Round(small, run, 0).rollouts(chosen["train"])
-        grades = current_grades(run, config.judge, pairs)
-        candidates = candidates_of(run, [rollout for rollout, _ in pairs], grades, config.filter, rooms=chosen["train"])
-        passed = list(decide(candidates, config.filter.without_caps()).values()).count(ACCEPTED)
-        if not passed:
-            note(f"pilot: nothing passes the filter ({advice(candidates, config.filter)}); going on with the best runs")
-            small = small.changed(filter=FilterConfig(min_coverage=0, min_score=0, top_k=1, supervised=True))
-        run_method(small, run, chosen, ["filter", "train", *(["eval"] if "eval" in rooms else [])])
+        note(f"pilot: {' and '.join(room.name for room in chosen['train'])}, in {run.path}")
+        run_method(small, ["sample", "grade"])
+        grading_s, candidates = _grading_seconds(run), Round(small).candidates()
+        grades = {candidate.id: candidate.grade for candidate in candidates if candidate.grade}
+        reasons = Filter(config.filter.without_caps(), small.filter.functions).decide(candidates)
+        if not (passed := list(reasons.values()).count(ACCEPTED)):
+            why = advice(candidates, reasons, config.filter)
+            note(f"pilot: nothing passes the filter ({why}); going on with the best runs")
+            lenient = FilterConfig(min_coverage=0, min_score=0, top_k=1, supervised=True, reject=())
+            small.config = small.config.changed(filter=lenient)
+        run_method(small, ["filter", "train", *(["eval"] if "eval" in rooms else [])])
         projected = project(config, run, rooms, passed, grading_s, local_hardware().gpus)
         scores = [
-            [grades[rollout.id].bounds[0] for rollout, room in pairs if room is sampled and rollout.id in grades]
+            [grades[it.id].bounds[0] for it in candidates if it.room is sampled and it.id in grades]
             for sampled in chosen["train"]
         ]
         criteria = min(len(grade.verdicts) for grade in grades.values())
         needed = rooms_needed(scores, criteria, gain, sorted({1, 2, 4, 8, config.eval.per_room}))
         projected["comparison"] = {"gain": gain, "rooms_by_per_room": needed, "rooms": len(rooms.get("eval", ()))}
-        write_json(config.run_dir / "pilot.json", projected)
-    _print_projection(projected)
+    return projected
 
 
 def _quartile_rooms(rooms: Sequence[Room]) -> list[Room]:
     """Pick the rooms at the lower and upper quartiles of size."""
     ordered = sorted(rooms, key=lambda room: room.store.tokens)
     return [ordered[rank] for rank in sorted({len(rooms) // 4, 3 * len(rooms) // 4})]
-
-
-def _students_and_teacher(config: Config) -> list[object]:
-    """Return what makes another pilot besides the run's own settings. By default that is nothing."""
-    roles = [] if config.train.roles == ("root",) else [config.train.roles]
-    return [*roles, *([rollout_settings(config.with_teacher())] if config.teacher else [])]
 
 
 def _pilot_config(config: Config) -> Config:
@@ -133,9 +129,8 @@ def _busy_seconds(spans: Sequence[tuple[float, float]]) -> float:
 def _episode_seconds(run: RunFolder, rollouts: Sequence[Rollout]) -> float:
     spans: list[tuple[float, float]] = []
     for rollout in rollouts:
-        for event in read_lines(run.rollout_dir(rollout.id) / "journal.jsonl"):
-            begun = event["at"] if event["event"] == "start" else spans.pop()[0]
-            spans.append((begun, event["at"]))
+        for event in read_events(run.journal(rollout.id)):
+            spans.append((event.at if isinstance(event, StartEvent) else spans.pop()[0], event.at))
     return _busy_seconds(spans)
 
 

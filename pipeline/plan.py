@@ -22,8 +22,9 @@ from rootstill.harness.sandbox import settle_sandbox
 from rootstill.pipeline import estimates
 from rootstill.pipeline.checks import check_ahead
 from rootstill.pipeline.estimates import Check, guarded
-from rootstill.pipeline.rooms import Rooms, RunRooms
+from rootstill.pipeline.opening import for_writing
 from rootstill.rooms.room import Room
+from rootstill.rooms.run_rooms import Rooms
 from rootstill.training.model import Route
 from rootstill.training.trial import try_training
 
@@ -32,13 +33,17 @@ def plan_run(config: Config, gpu_gb: float | None = None) -> list[Check]:
     """Check the run on this machine, or on one whose GPUs each have `gpu_gb` of memory."""
     gpus = max(config.train.processes, config.vllm.replicas * config.vllm.tensor_parallel)
     hardware = assumed_hardware(gpus, gpu_gb) if gpu_gb else local_hardware()
-    with RunFolder.locked(config.run_dir) as run:
+    with for_writing(config) as experiment:
         rooms: Rooms = {"train": [], "eval": []}
 
         def check_rooms() -> tuple[()]:
-            configured = RunRooms(config, run)
-            rooms.update({split: configured[split] for split in SPLITS if config.rooms.has(split)})
-            check_ahead(config, run, rooms, {"rooms", "train", "grade", "eval"})
+            rooms.update({split: experiment.rooms[split] for split in SPLITS if config.rooms.has(split)})
+            check_ahead(
+                experiment, {"rooms", "train", *["grade"] * bool(rooms["train"]), *["eval"] * bool(rooms["eval"])}
+            )
+            experiment.filter  # noqa: B018  # This loads the user's rules and tools.
+            for tool in config.harness.tools:
+                experiment.function(tool)
             return ()
 
         return [*guarded("rooms", check_rooms), *_checks(config, hardware, rooms["train"], rooms["eval"])]
@@ -130,7 +135,7 @@ def _may_extend(config: Config) -> bool:
 
 def _server(config: Config, name: str, role: RoleConfig) -> Iterator[Check]:
     async def attach() -> None:
-        async with contextlib.aclosing(EnginePool(config, RunFolder(config.run_dir))) as pool:
+        async with contextlib.aclosing(EnginePool(config.serving, RunFolder(config.run_dir))) as pool:
             await pool.open([role])  # It sends a trial request.
 
     if role.url:
@@ -142,6 +147,6 @@ def _server(config: Config, name: str, role: RoleConfig) -> Iterator[Check]:
 
 
 def _sandbox(config: Config, rooms: Sequence[Room]) -> Iterator[Check]:
-    prompt_of(config.harness)
+    prompt_of(RunFolder(config.run_dir), config.harness)
     settled = run_async(settle_sandbox(config.harness, {config.run_dir, *(room.folder for room in rooms)}))
     yield Check("sandbox", "warn" if settled.sandbox == "none" else "ok", settled.sandbox)

@@ -1,27 +1,29 @@
 """`rootstill review`: one episode of a root on a folder, for its memo."""
 
+import contextlib
 import dataclasses
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from rootstill.core import Config, RootstillError, RunFolder
+from rootstill.core import Config, RootstillError, RunFolder, load_config
 from rootstill.core.concurrency import run_async
 from rootstill.core.functions import Function
-from rootstill.core.hashing import digest
 from rootstill.core.progress import note
-from rootstill.eval.arms import trained_arm, unused_adapters
-from rootstill.harness.prompts import prompt_of, uses
-from rootstill.pipeline.handing_over import check_destination, hand_over
-from rootstill.rooms.keeping import in_sampled_text
+from rootstill.harness.prompts import completed, load_prompt, uses
+from rootstill.pipeline.arms import adapted, unused_adapters
+from rootstill.pipeline.memo_file import check_destination, hand_over
+from rootstill.pipeline.opening import migrate_if_possible
+from rootstill.pipeline.staleness import current_root
 from rootstill.rooms.readers.formats import EXTENSIONS, read_file
 from rootstill.rooms.room import Room, load_folder, load_rooms
+from rootstill.rooms.sampled_text import in_sampled_text
 from rootstill.rooms.task import TASK_FILE
-from rootstill.sampling.jobs import Arm, Job
+from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Job
 from rootstill.sampling.runner import Runner
-from rootstill.sampling.settings import rollout_settings, with_begun_prompt
-from rootstill.supervisor.supervision import supervision_of
+from rootstill.supervisor.supervision import supervised
 
 
 def review(
@@ -40,17 +42,15 @@ def review(
     if out:
         check_destination(out)
     parent = RunFolder(config.run_dir)
-    for unused in unused_adapters(config, parent):
-        note(f"review: {unused}")
-    is_trained = any(parent.of_role(role).trained("distilled") for role in config.train.roles)
-    root = root or ("distilled" if is_trained else "base")
-    if not instructions:  # The first release's prompt says what a memo must hold, which is for a brief to decide.
-        config = with_begun_prompt(config, parent)
-    elif not uses(prompt_of(config.harness), "instructions"):
-        raise RootstillError(f"the prompt {config.harness.prompt} ignores a brief; add harness.prompt=default")
-    arm = Arm(root, config.root.temperature) if root == "base" else trained_arm(config, parent, root)
-    if root != "base":
-        config = config.changed(**{key: parent.pinned_role(role) for key, role in config.episode_roles.items()})
+    root = root or ("distilled" if any(parent.trained("distilled", role) for role in config.train.roles) else "base")
+    # The overrides of a review are about its own episode, so the run's stored config says what is current.
+
+    def trained_with() -> Config:
+        return load_config(parent.path) if parent.config_file.exists() else config
+
+    with contextlib.suppress(RootstillError):  # A review needs neither the run's judge nor its rooms.
+        migrate_if_possible(trained_with())
+    adapters = {} if root == "base" else current_root(parent, root, trained_with)
     room = (
         load_rooms(folder, need_rubrics=config.judge.kind != "function")[0]
         if (folder / TASK_FILE).exists()
@@ -61,15 +61,25 @@ def review(
         room = dataclasses.replace(room, task=room.task.model_copy(update=brief))
     room.require_text()
 
-    # A run folder of its own: it needs no lock on the training run, resumes like any other, and opens in `show`.
-    hooks = supervision_of(config.supervisor, parent)
-    version = digest(rollout_settings(config) | (hooks.settings if hooks else {}), config.root.revision)[:8]
-    review_dir = config.run_dir / "reviews" / "-".join([*re.findall(r"\w+", room.name)[:8], version])
-    note(f"review: the {root} root reads {len(room.store.documents):,} documents, about {room.store.tokens:,} tokens")
-    with RunFolder.locked(review_dir, parent.path) as run:
-        job = Job(in_sampled_text([room], run)[0], "eval", arm, 0)
-        local = config.changed(sampling={"executor": "local"}, judge={"kind": "rules"})
-        run_async(_run(Runner(local, run, "eval", [job.room], [arm], hooks)))
+    local, parent = config.changed(sampling={"executor": "local"}), RunFolder(parent.path, draft=parent.manifest())
+    with contextlib.closing(Experiment(local, parent, quiet=True)) as experiment:
+        for unused in unused_adapters(experiment):
+            note(f"review: {unused}")
+        setup = supervised(experiment, experiment.base, config.supervisor)
+        if instructions and config.harness.prompt == "default":  # An earlier one says what a memo must hold.
+            setup = dataclasses.replace(
+                setup, prompt=completed(load_prompt("default"), setup.harness.depth, setup.tools)
+            )
+        if instructions and not uses(setup.prompt, "instructions"):
+            raise RootstillError(f"the prompt {config.harness.prompt} ignores a brief; add harness.prompt=default")
+        note(
+            f"review: the {root} root reads {len(room.store.documents):,} documents, about {room.store.tokens:,} tokens"
+        )
+        # A run folder of its own: it needs no lock on the training run, resumes like any other, and opens in `show`.
+        inner = experiment.below("reviews", setup, "-".join(re.findall(r"\w+", room.name)[:8]) or "room")
+        with RunFolder.locked(inner.run.path, parent) as run:
+            job = Job(in_sampled_text([room], run)[0], inner.arm(root, "eval", adapted(setup, adapters)), 0)
+            run_async(_run(Runner(inner, [job.arm], [job.room])))
     rollout, memo = run.rollout(job.id), run.memo(job.id).strip()
     assert rollout
     if not memo:
@@ -77,7 +87,7 @@ def review(
             f"the root wrote no memo ({rollout.status}); see why with `rootstill show {run.path} {job.id}`, "
             "or try again with another sampling.seed"
         )
-    hand_over(memo, rollout, job.room, out or review_dir / f"{job.id}.md")
+    hand_over(memo, rollout, job.room, out or run.path / f"{job.id}.md")
     return memo
 
 

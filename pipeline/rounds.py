@@ -1,130 +1,183 @@
 """One round of the method: who samples it, and how its rollouts become each trained role's dataset."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import contextlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 
 from rootstill.core.artefacts import Adapter, Dataset
-from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
+from rootstill.core.inputs import Inputs, Missing, Stale, content, settings_of, why_stale
 from rootstill.core.progress import note
-from rootstill.core.records import Policy, Rollout
-from rootstill.core.roles import RoleConfig, TrainedRole
+from rootstill.core.records import Branch, Rollout
+from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
-from rootstill.engines.chat_format import ChatFormat
-from rootstill.engines.hub import commit_of, load_format
-from rootstill.eval.arms import teacher_group
-from rootstill.filtering.rules import ACCEPTED
-from rootstill.filtering.teaching import Student
-from rootstill.grading.stage import current_grades, other_server
+from rootstill.engines.pool import EnginePool
+from rootstill.filtering.advice import counted
+from rootstill.filtering.candidates import Candidate, runs_of
+from rootstill.filtering.rows import RowMaker
+from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, WITHOUT_JUDGE
+from rootstill.filtering.stage import build_control, build_dataset, print_result
 from rootstill.rooms.room import Room
-from rootstill.sampling.jobs import Arm, doubts, stored_rollouts
-from rootstill.sampling.settings import model_identities, rollout_settings, unlike_training, with_begun_prompt
-from rootstill.sampling.status import record_judge
-
-if TYPE_CHECKING:
-    from rootstill.filtering.replies import Replies
-
-
-def rounds_done(config: Config, run: RunFolder) -> int:
-    """Count the rounds that every trained role has an adapter from."""
-    return min(len(run.of_role(role).lineage()) for role in config.train.roles)
+from rootstill.rooms.run_rooms import NoRooms
+from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Arm, Job, plan_jobs
+from rootstill.sampling.status import record_plan
+from rootstill.supervisor.supervision import supervised
 
 
 class Round:
     """The base models or a teacher sample the first round, and each round's adapters sample the next."""
 
-    arm: Arm
-    sampling_config: Config
-    """The run's config, with any teacher in the roles that it takes."""
+    def __init__(self, experiment: Experiment, number: int = 0, parents: Mapping[TrainedRole, Adapter] = {}) -> None:
+        self.experiment, self.number, self.parents = experiment, number, parents
+        self._config, self._run = experiment.config, experiment.run
+        self._taught = () if number else experiment.config.taught_roles
+        self.learner = experiment.base
+        """The setup whose models this round trains."""
+        for role, adapter in parents.items():
+            self.learner = self.learner.with_actor(role, replace(self.learner.actor(role), adapter=adapter))
 
-    def __init__(self, config: Config, run: RunFolder, number: int) -> None:
-        self._config, self._run = config, run
-        self._taught = () if number else config.taught_roles
-        self._parents: dict[TrainedRole, Adapter] = {
-            role: run.of_role(role).lineage()[number - 1] for role in config.train.roles if number
-        }
-        if self._taught:
-            group = teacher_group(config, run)
-            self.sampling_config, (self.arm,) = group.config, group.arms
-        else:
-            root, subagent = self._parents.get("root"), self._parents.get("subagent")
-            self.sampling_config, name = config, "distilled" if number else "base"
-            self.arm = Arm(name, config.root.temperature, root, round=number, subagent_adapter=subagent)
+    @cached_property
+    def arm(self) -> Arm:
+        experiment, name = self.experiment, "teacher" if self._taught else "distilled" if self.number else "base"
+        setup = experiment.setup(experiment.own_arms["teacher"]) if self._taught else self.learner
+        return experiment.arm(name, "train", supervised(experiment, setup, self._config.supervisor), self.number)
 
-    def rollouts(self, rooms: Sequence[Room]) -> list[tuple[Rollout, Room]]:
-        """Return the round's rollouts of the training rooms. It is an error to have none."""
-        if not (rollouts := stored_rollouts(self._run, rooms, "train", [self.arm])):
-            which = f" for round {self.arm.round + 1}" if self.arm.round else " by this teacher" if self._taught else ""
-            raise RootstillError(f"{self._run.path} has no rollouts of these training rooms{which}; run `sample` first")
-        return rollouts
+    def rollouts(self) -> list[tuple[Rollout, Room]]:
+        """Return those of the round's stored rollouts that this config would sample."""
+        sampling, found = self._config.sampling, []
+        most = (sampling.max_per_room or 4 * sampling.per_room) if sampling.quota else sampling.per_room
+        for job in plan_jobs(sorted(self.experiment.rooms["train"], key=lambda room: room.name), [self.arm], most):
+            family = [parent] if (parent := job.stored(self._run)) else []
+            while 0 < len(family) <= sampling.branches and (
+                branch := self._run.rollout(Branch.id_of(job.id, len(family)))
+            ):
+                family.append(branch)
+            found += [(rollout, job.room) for rollout in family]
+        return found
 
-    def filter(self, rooms: Sequence[Room]) -> None:
-        """Make and publish each trained role's dataset."""
-        from rootstill.filtering.stage import build_dataset  # pyarrow loads only where it is needed.
+    def candidates(self) -> list[Candidate]:
+        """Return the round's rollouts with their current grades. It is an error to have none."""
+        if not (pairs := self.rollouts()):
+            if changes := self.arm.why_new(self._run):
+                raise Stale(f"{self._run.path} has rollouts sampled with other settings: {changes}; restore them")
+            which = f" for round {self.number + 1}" if self.number else " by this teacher" if self._taught else ""
+            raise Missing(f"{self._run.path} has no rollouts of these training rooms{which}; run `sample` first")
+        return runs_of(self._run, pairs, self.experiment.grader.current(pairs))
 
-        config, pairs = self._config, self.rollouts(rooms)
-        grades = current_grades(self._run, config.judge, pairs)
-        record_judge(config, self._run, rooms)
-        rollouts, per_room = (
-            [rollout for rollout, _ in pairs],
-            None if config.sampling.quota else config.sampling.per_room,
+    def _planned(self) -> list[Job]:
+        return plan_jobs(self.experiment.rooms["train"], [self.arm], self._config.sampling.per_room)
+
+    async def grade(self, pool: EnginePool, filtering: bool) -> None:
+        """Grade the rollouts that are worth a judge's time. `filtering` says that `filter` comes next."""
+        config, grader, candidates = self._config, self.experiment.grader, self.candidates()
+        record_plan(self.experiment, self._planned())
+        saves_calls = filtering or config.sampling.quota or config.sampling.branches or config.grading.stop_early
+        skips = config.grading.scope == "acceptable" or (config.grading.scope == "auto" and saves_calls)
+        skips = (
+            skips and config.judge.needs_model and "subagent" not in config.train.roles
+        )  # Any may hold a good reply.
+        reasons = self.experiment.filter.by_rules(candidates) if skips else {}
+        final, needed = {"over_quota", *(rule.name for rule in WITHOUT_JUDGE)}, []
+        for candidate in candidates:
+            assert candidate.room
+            if reasons.get(candidate.id) not in final:
+                needed.append((candidate.rollout, candidate.room))
+            elif not (candidate.grade or candidate.rollout.error):
+                grader.save(candidate.rollout, candidate.room, [], reasons[candidate.id])
+        if hopeless := len(candidates) - len(needed):
+            note(f"grade: {hopeless} rollouts cannot be accepted and need no score; grading.scope=all scores all")
+        await grader.grade_missing(
+            pool, needed, config.filter.min_score if skips and config.grading.stop_early else 0.0
         )
-        for doubt in (*doubts(self._run, rollouts, per_room), *filter(None, [other_server(config.judge, grades)])):
-            note(f"filter: {doubt}")
-        if changed := unlike_training(config, self._run):
-            note(f"filter: the rollouts were sampled with other settings than this config's: {changed}")
-        if unsure := sum(grade.score is None and not grade.partial for grade in grades.values()):
-            note(f"filter: {unsure} rollouts have ungraded criteria, and count with the least score that they can have")
-        if (branches := sum(bool(rollout.branch) for rollout in rollouts)) and not config.sampling.branches:
-            note(f"filter: {branches} stored branches count too, although sampling.branches is 0")
-        done = sum(not (rollout.error or rollout.branch) for rollout in rollouts)
-        if (missing := len(rooms) * (per_room or 0) - done) > 0:
-            note(f"filter: {missing} planned rollouts are not done, and are left out; `sample` completes them")
-        parents = {role: adapter.path.name for role, adapter in self._parents.items()}
-        if "root" in config.train.roles:
-            student = self._student("root", rooms)
-            build_dataset(
-                config.filter, self._run, rollouts, grades, config.sampling.quota, parents.get("root"), student, rooms
+
+    def filter(self) -> RootstillError | None:
+        """Make each trained role's dataset. If faults have left rollouts out of it, return an error that says so."""
+        runs = self.candidates()
+        record_plan(self.experiment, self._planned())
+        if missing := self._count_unsampled(runs):
+            raise Missing(f"{missing} planned rollouts are not done; run `sample`, or lower sampling.per_room")
+        if others := sum(it.arm_id == self.arm.id for it in self._run.rollouts(f"train-{self.arm.name}-")) - len(runs):
+            note(f"filter: {others} stored rollouts are left out: of other rooms, or beyond per_room or branches")
+        why = self.experiment.grader.why_missing([(it.rollout, it.room) for it in runs if it.room and not it.grade])
+        undecided = {candidate.id for candidate in runs if candidate.rollout.error}
+        for role in self._config.train.roles:
+            facts = {"judge": self.experiment.grader.judge.name}
+            facts |= {"parent": self.parents[role].path.name} if self.parents else {}
+            inputs = self.dataset_inputs(role, [candidate.id for candidate in runs])
+            dataset = build_dataset(self._run, runs, self.experiment.filter, self._maker(role), inputs, why, **facts)
+            undecided |= {name for name, reason in dataset.card.reasons.items() if reason == UNGRADED}
+            print_result(
+                dataset.card, runs, self._run.link("dataset", role) if dataset.card.trained_tokens else dataset.path
             )
-        if "subagent" in config.train.roles:
-            self._replies(rooms).build_dataset(grades, parents.get("subagent"))
+            if not dataset.card.trained_tokens:
+                raise NoTokens(
+                    f"the filter gives {counted(dataset.card.reasons)}, but the openai engine yields no token ids: "
+                    "sample with root.engine=vllm or transformers, "
+                    "make that model the `teacher`, or write its runs as text with `rootstill dataset export`"
+                )
+            self._run.publish("dataset", dataset, role)
+        problem = f"{len(undecided)} rollouts ended in an error or are ungraded, so the dataset lacks them"
+        return RootstillError(f"{problem}; run `sample` and `grade` again, and then `filter`") if undecided else None
 
-    def control(self, role: TrainedRole, rooms: Sequence[Room]) -> Dataset:
-        """Pick this round's runs or replies at random, as many as `role` was trained on in all rounds together."""
-        from rootstill.filtering.stage import build_control
+    def _count_unsampled(self, runs: list[Candidate]) -> int:
+        """Count the rollouts that `sample` would still run. With a quota, that is at least one in an unfilled room."""
+        stored = {candidate.id for candidate in runs}
+        missing = [job for job in self._planned() if job.id not in stored]
+        if quota := self._config.sampling.quota:
+            rules = replace(self.experiment.filter, config=self._config.filter.without_caps())
+            reasons = rules.decide(runs) if missing else {}
+            passed = Counter(
+                it.rollout.room for it in runs if reasons.get(it.id) in (ACCEPTED, UNJUDGED, UNGRADED, "error")
+            )
+            missing = [job for job in missing if passed[job.room.name] < quota]
+        return len(missing)
 
-        config, run = self._config, self._run.of_role(role)
-        cards = [dataset.card for adapter in run.lineage() if (dataset := adapter.dataset)]
-        if role == "subagent":
-            count = sum(card.rows for card in cards)
-            note(f"train: the control arm `unfiltered`, on {count} replies picked at random")
-            return self._replies(rooms).build_control(count, config.train.seed)
-        count = sum(list(card.reasons.values()).count(ACCEPTED) for card in cards)
-        note(f"train: the control arm `unfiltered`, on {count} runs picked at random")
-        rollouts, evenly = [rollout for rollout, _ in self._unbranched(rooms)], bool(config.sampling.quota)
-        return build_control(config.filter, run, rollouts, count, config.train.seed, evenly, self._student(role, rooms))
+    def _maker(self, role: TrainedRole) -> RowMaker:
+        return RowMaker(self._run, role, self.learner, role in self._taught, self._config.filter)
 
-    def _unbranched(self, rooms: Sequence[Room]) -> list[tuple[Rollout, Room]]:
-        """Leave out the branches, which are no fair draw and repeat their parents' reading."""
-        return [(rollout, room) for rollout, room in self.rollouts(rooms) if not rollout.branch]
+    def dataset_inputs(self, role: TrainedRole, candidates: list[str] | None = None) -> Inputs:
+        """Return what the config would make a role's dataset from. If its rooms are gone, they are left out."""
+        experiment, config = self.experiment, self._config
+        inputs = self.arm.inputs | experiment.filter.inputs | experiment.grader.judge.inputs
+        inputs |= settings_of(config.sampling, "sampling", {"per_room", "branches"})
+        if role in self._taught:
+            inputs |= {f"student.{name}": value for name, value in self.learner.inputs.items()}
+        merged = (RunFolder(path).latest_dataset() for path in config.filter.merge)
+        inputs["filter.merge"] = content([dataset and dataset.card.digest for dataset in merged])
+        with contextlib.suppress(NoRooms):
+            rooms = experiment.rooms["train"]
+            ids = [rollout.id for rollout, _ in self.rollouts()] if candidates is None else candidates
+            inputs |= experiment.judged(rooms) | {"candidates": content(sorted(ids))}
+            if role == "subagent":  # A reply's credit depends on which documents a criterion rests on.
+                inputs["sources"] = content([[each.sources for each in room.task.criteria] for room in rooms])
+        return inputs
 
-    def _replies(self, rooms: Sequence[Room]) -> "Replies":
-        from rootstill.filtering.replies import Replies
+    def dataset(self, role: TrainedRole) -> Dataset:
+        """Return the dataset that `filter` would make now, if the run has it."""
+        name = self._run.link("dataset", role).name + f" of round {self.number + 1}" * (self._config.rounds > 1)
+        cards = ((dataset, dataset.card) for dataset in self._run.datasets())
+        made = [dataset for dataset, card in cards if card.inputs and (card.role, card.round) == (role, self.number)]
+        if not made:
+            raise Missing(f"{self._run.path} has no {name}; run `filter` first")
+        wanted, reasons = self.dataset_inputs(role), []
+        stages = "`run`" if self.number else "`grade` and `filter`"
+        for dataset in made:
+            inputs = dataset.card.inputs
+            reasons.append(why_stale(inputs, wanted) or why_stale(inputs, self._run.sources_of(dataset.card)))
+            if not reasons[-1]:
+                return dataset
+        raise Stale(f"the {name} is stale: {reasons[0]}; give its settings again, or run {stages}")
 
-        role, run, student = self._config.subagent, self._run.of_role("subagent"), self._student("subagent", rooms)
-        return Replies(self._config.filter, run, self._unbranched(rooms), role, self._format(role), student)
+    def control(self, role: TrainedRole, count: int) -> Dataset:
+        """Pick `count` of this round's runs or replies at random."""
+        what = "runs" if role == "root" else "replies"
+        note(f"train: the control arm `unfiltered`, on {count} {what} picked at random")
+        seed = self._config.train.seed
+        return build_control(self._run, self.candidates(), self.experiment.filter, self._maker(role), count, seed)
 
-    def _student(self, name: TrainedRole, rooms: Sequence[Room]) -> Student | None:
-        """Return the role as a student if the teacher took its place, and record in the run what it is taught as."""
-        if name not in self._taught:
-            return None
-        config = with_begun_prompt(self._config, self._run)
-        role: RoleConfig = getattr(config, name)
-        policy = Policy(model=role.model, revision=commit_of(self._run, role))
-        self._run.pin(
-            "student", rollout_settings(config) | model_identities(config) | {f"{name}.revision": policy.revision}
-        )
-        return Student(config, role, policy, self._format(role), {room.name: room for room in rooms})
 
-    def _format(self, role: RoleConfig) -> ChatFormat:
-        return load_format(role.model, self._run.revision_of(role)).on(self._run.date)
+class NoTokens(RootstillError):
+    """A hosted root's accepted runs have been stored as text, which cannot be trained on."""

@@ -4,8 +4,6 @@ import statistics
 from typing import Any
 
 from rootstill.core.artefacts import Adapter
-from rootstill.core.run_folder import RunFolder
-from rootstill.eval.arms import rl_roots
 from rootstill.eval.charts import Axis, Point, chart
 
 SMOOTHED_OVER = 5
@@ -21,16 +19,13 @@ _CHARTS = {
 }
 
 
-def steps_of(run: RunFolder) -> dict[str, list[dict[str, Any]]]:
-    """Return each RL arm's step records, up to the version that is evaluated."""
-    by_arm = {}
-    for arm, adapter in rl_roots(run).items():
-        steps = Adapter(adapter.path.parents[1]).metrics["steps"][: adapter.card.steps]
-        by_arm[arm] = [
-            step | {"smoothed_reward": statistics.fmean(recent["reward"] for recent in steps[:end][-SMOOTHED_OVER:])}
-            for end, step in enumerate(steps, 1)
-        ]
-    return by_arm
+def steps_of(adapter: Adapter) -> list[dict[str, Any]]:
+    """Return the records of the steps that led to a version."""
+    steps = Adapter(adapter.path.parents[1]).metrics["steps"][: adapter.card.steps]
+    return [
+        step | {"smoothed_reward": statistics.fmean(recent["reward"] for recent in steps[:end][-SMOOTHED_OVER:])}
+        for end, step in enumerate(steps, 1)
+    ]
 
 
 def learning_charts(arms: dict[str, list[dict[str, Any]]]) -> dict[str, Any]:

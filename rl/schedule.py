@@ -70,7 +70,7 @@ def group_jobs(rooms: Sequence[Room], arm: Arm, size: int, seed: int, number: in
     """List the jobs of group `number`. Each pass over the rooms has its own order."""
     epoch, position = divmod(number, len(rooms))
     room = random.Random(f"{seed} {epoch}").sample(rooms, len(rooms))[position]
-    return [Job(room, "train", arm, epoch * size + member) for member in range(size)]
+    return [Job(room, arm, epoch * size + member) for member in range(size)]
 
 
 class Schedule:

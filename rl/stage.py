@@ -10,57 +10,44 @@ from typing import Any
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import run_async
-from rootstill.core.config import ADAPTER_SHAPE, RL_IDENTITY, Config
+from rootstill.core.config import ADAPTER_SHAPE, Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, progress
-from rootstill.core.records import AdapterCard, Policy
-from rootstill.core.run_folder import RunFolder
+from rootstill.core.records import AdapterCard
 from rootstill.engines.hardware import local_hardware
-from rootstill.engines.hub import commit_of
 from rootstill.engines.vllm_process import fits_on_host, shares_gpu
 from rootstill.engines.warm import gpu_freed
-from rootstill.eval.arms import trained_root
-from rootstill.grading.stage import grade_key
 from rootstill.rl.loss import advantages
 from rootstill.rl.schedule import Group, Schedule, begin_group, group_jobs
 from rootstill.rl.step import GrpoJob
-from rootstill.rl.versions import Versions
-from rootstill.rooms.room import Room
+from rootstill.rl.versions import Versions, rl_inputs
+from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
-from rootstill.sampling.settings import variant_of, with_begun_prompt
+from rootstill.sft.stage import require_same_shape
 from rootstill.training.launch import TrainerProcess, check_online_training
 
 
-def train_grpo(config: Config, run: RunFolder, rooms: Sequence[Room]) -> None:
-    """Take the steps that the run lacks, and publish each result as the arm `rl` or `distilled_rl`."""
+def train_grpo(experiment: Experiment, start: Adapter | None) -> None:
+    """Take the steps that the run lacks from `start`, and publish each result as the arm `rl` or `distilled_rl`."""
+    config, run, rooms, setup = experiment.config, experiment.run, experiment.rooms["train"], experiment.base
     if config.supervisor.needs_model:
         note("rl: its rollouts have no supervisor, since it trains the root's own policy")
-    config = with_begun_prompt(config, run).changed(supervisor={"mode": "none"})
     _check_setup(config)
-    start = _starting_adapter(config, run)
-    room_keys = [(room.digest, grade_key(config.judge, room)) for room in rooms]
-    key = variant_of(
-        config,
-        run,
-        config.rl.model_dump(include=RL_IDENTITY),
-        config.train.model_dump(include={*ADAPTER_SHAPE, "max_grad_norm", "seed"}),
-        [config.root.revision, start and start.path.name, *room_keys],
-    )
-    arm = Arm("distilled_rl" if start else "rl", config.root.temperature, variant=key)
-    revision = commit_of(run, config.root)
-    run.pin(key, {"root.model": config.root.model, "root.revision": revision})
-    earlier_rooms = [pair for adapter in (start.lineage() if start else ()) for pair in adapter.card.rooms.items()]
+    if start:
+        require_same_shape(config.train, start)
+    arm = experiment.arm("distilled_rl" if start else "rl", "train", setup, 0, inputs := rl_inputs(experiment, start))
     card = AdapterCard(
-        policy=Policy(model=config.root.model, revision=revision),
+        inputs=inputs,
+        policy=setup.root.policy,
         dataset="",
-        rooms=dict(earlier_rooms) | {room.digest: room.name for room in rooms},
-        train=config.train.model_dump(include=set(ADAPTER_SHAPE))
-        | config.rl.model_dump(mode="json", include=RL_IDENTITY),
+        rooms={room.digest: room.name for room in rooms},
+        stores={room.name: room.store.digest for room in rooms},
+        train=config.train.model_dump(include=set(ADAPTER_SHAPE)) | {"learning_rate": config.rl.learning_rate},
         steps=0,
         parent=start and start.path.name,
     )
-    with contextlib.closing(_Learner(config, run, rooms, arm, card)) as learner:
+    with contextlib.closing(_Learner(experiment, arm, card)) as learner:
         complete = run_async(learner.run(start))
     if not (version := len(learner.versions.steps()) - 1):
         raise RootstillError(
@@ -85,23 +72,15 @@ def _check_setup(config: Config) -> None:
         raise RootstillError("the servers take the first GPUs; give rl.trainer_gpus others")
 
 
-def _starting_adapter(config: Config, run: RunFolder) -> Adapter | None:
-    if config.rl.start == "base":
-        return None
-    adapter = trained_root(config, run, "distilled")
-    if mismatch := config.train.shape_differences(adapter.card.train):
-        raise RootstillError(f"the distilled adapter has {mismatch}; give `rl` the same")
-    return adapter
-
-
 class _Learner:
     """The schedule's `Work`: it samples groups with the latest adapter, and trains the next."""
 
-    def __init__(self, config: Config, run: RunFolder, rooms: Sequence[Room], arm: Arm, card: AdapterCard) -> None:
-        self._config, self._run, self._rooms, self._arm, self._card = config, run, rooms, arm, card
-        self.versions = Versions(run.path / "grpo" / str(arm.variant))
+    def __init__(self, experiment: Experiment, arm: Arm, card: AdapterCard) -> None:
+        self._config = config = experiment.config
+        self._run, self._rooms, self._arm, self._card = experiment.run, experiment.rooms["train"], arm, card
+        self.versions = Versions(self._run.path / "grpo" / self._run.name_for(card.inputs))
         self.version_of = self.versions.version_of
-        self._runner = Runner(config, run, "train", rooms, [arm], latest=lambda: self._latest)
+        self._runner = Runner(experiment, [arm], self._rooms, latest=lambda: self._latest)
         self._trainer = TrainerProcess(config.rl.trainer_gpus)
         self._takes_turns = config.rl.mode == "sync" and not config.rl.trainer_gpus and shares_gpu(config.vllm)
 
@@ -148,7 +127,7 @@ class _Learner:
         self.versions.prune(keep=self._config.rl.max_staleness + 3)
         if version:
             self._latest.save_card(self._card.model_copy(update={"steps": version}))
-            self._run.publish(self._run.link(self._arm.name), self._latest)
+            self._run.publish(self._arm.name, self._latest)
 
     async def _step(
         self, version: int, by_rollout: dict[str, float], record: dict[str, Any], start: Adapter | None = None

@@ -17,8 +17,8 @@ from rootstill.core.config import RlConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.run_folder import RunFolder
 from rootstill.rl.loss import GrpoObjective, PolicyRow, policy_rows
+from rootstill.training.host_offload import Parked
 from rootstill.training.session import Session, TrainingJob
-from rootstill.training.stepping_aside import Parked
 from rootstill.training.trainer import NotFinite, Trainer
 
 MAX_MASKED_SHARE = 0.5

@@ -1,13 +1,18 @@
 """The folder of one RL run: `versions/N` has the root after N steps, and that step's record."""
 
+import contextlib
 import json
 import shutil
 from pathlib import Path
 from typing import Any
 
 from rootstill.core.artefacts import Adapter
+from rootstill.core.config import ONLINE_TRAINING
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import append_line, recover_lines, write_json
+from rootstill.core.inputs import Inputs, settings_of
+from rootstill.rooms.run_rooms import NoRooms
+from rootstill.sampling.experiment import Experiment
 
 
 class Versions:
@@ -51,3 +56,13 @@ class Versions:
             self.adapter(version).checkpoint_file.unlink(missing_ok=True)
         for version in range(len(steps) - keep):  # The last `keep` may still be serving.
             self.adapter(version).weights_file.unlink(missing_ok=True)
+
+
+def rl_inputs(experiment: Experiment, start: Adapter | None) -> Inputs:
+    """Return all that decides an RL run from `start`. The other keys of `rl` may change before it goes on."""
+    config = experiment.config
+    inputs = experiment.base.inputs | settings_of(config.rl, "rl", {"group_size", "batch_size", "learning_rate"})
+    inputs |= settings_of(config.train, "train", ONLINE_TRAINING) | {"parent": start and f"#{start.digest}"}
+    with contextlib.suppress(NoRooms):
+        inputs |= experiment.judged(experiment.rooms["train"])
+    return inputs

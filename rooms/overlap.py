@@ -79,8 +79,11 @@ def split_rooms(rooms: Sequence[Room], eval_share: float, seed: int = 0) -> tupl
     return [room for room in rooms if room.name not in held_out], [room for room in rooms if room.name in held_out]
 
 
-def check_held_out(train: Sequence[Room], held_out: Sequence[Room], also: Mapping[str, Store] | None = None) -> None:
+def check_held_out(
+    train: Sequence[Room], held_out: Sequence[Room], also: Mapping[str, Store] | None = None, side: str = "eval"
+) -> None:
     """Refuse a held-out room that shares documents with `train`, or with the stores in `also`, by room name."""
+    unseen, other = ("held-out", "training") if side == "eval" else (side, "training or held-out")
     trained = [*((room.name, room.store) for room in train), *(also or {}).items()]
     pairs = list(_overlapping_pairs([*(store for _, store in trained), *(room.store for room in held_out)]))
     shift = len(trained) - len(train)
@@ -89,13 +92,11 @@ def check_held_out(train: Sequence[Room], held_out: Sequence[Room], also: Mappin
     for low, high in pairs:
         if low < len(trained) <= high:
             raise RootstillError(
-                f"the held-out room {held_out[high - len(trained)].name} shares documents with the training room "
+                f"the {unseen} room {held_out[high - len(trained)].name} shares documents with the {other} room "
                 f"{trained[low][0]}; take it out of one side, or build held-out rooms with --split eval"
             )
     seen = {document.digest for _, store in trained for document in store.documents.values()}
     for room in held_out:
         seen_chars = sum(document.chars for document in room.store.documents.values() if document.digest in seen)
         if 2 * seen_chars > room.store.chars:
-            raise RootstillError(
-                f"most of the held-out room {room.name} is spread over the training rooms; take it out"
-            )
+            raise RootstillError(f"most of the {unseen} room {room.name} is spread over the {other} rooms; take it out")

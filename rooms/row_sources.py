@@ -1,5 +1,6 @@
 """Reads a table's rows one at a time: from JSONL, Parquet or CSV, a folder saved by `datasets`, or the Hub."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -11,6 +12,7 @@ from typing import Any
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
+from rootstill.core.run_folder import RunFolder
 
 Row = dict[str, Any]
 WHOLE_FILE_BYTES = 32 << 20
@@ -19,8 +21,29 @@ SPREADSHEET_CELL_CHARS = 32_767
 BATCH_ROWS = 8
 
 
+def pinned(source: Path, run: RunFolder) -> Path:
+    """Name a dataset on the Hub by its commit: that of `NAME@REVISION`, or else the one that the run has used."""
+    place, parts = _split_name(source)
+    if not _is_on_hub(place):
+        return source
+    name, _, revision = str(place).partition("@")
+    with run.amending() as manifest:
+        known = manifest.commits.get(key := f"datasets/{name}", "")
+        if not (known and known.startswith(revision)):
+            from huggingface_hub import HfApi
+
+            with _reading_hub(name):
+                manifest.commits[key] = str(HfApi().dataset_info(name, revision=revision or None).sha)
+        return Path(":".join([f"{name}@{manifest.commits[key]}", *parts]))
+
+
+def _is_on_hub(place: Path) -> bool:
+    is_file_name = place.suffix.lower() in (".jsonl", ".json", ".ndjson", ".parquet", ".csv", ".tsv")
+    return bool(not place.exists() and not is_file_name and _HUB_NAME.fullmatch(str(place)))
+
+
 def stamp_of(source: Path) -> list[object]:
-    """Return something that changes when the table does. For a dataset on the Hub it is only the name."""
+    """Return something that changes when the table does."""
     place = _split_name(source)[0]
     files = sorted(place.rglob("*")) if place.is_dir() else [place] * place.exists()
     stats = [(str(file.resolve()), (info := file.stat()).st_size, info.st_mtime_ns, info.st_ctime_ns) for file in files]
@@ -34,7 +57,7 @@ def read_rows(source: Path, default_split: str) -> Iterator[Row]:
     if place.is_dir():
         return _saved_rows(place, parts[-1] if parts else default_split)
     if not place.exists():
-        if suffix in (".jsonl", ".json", ".ndjson", ".parquet", ".csv", ".tsv") or not _HUB_NAME.fullmatch(str(place)):
+        if not _is_on_hub(place):
             raise RootstillError(f"there is no table {place}; fix the path")
         return _hub_rows(str(place), parts[0] if parts[1:] else None, parts[-1] if parts else default_split)
     if suffix == ".parquet":
@@ -46,7 +69,7 @@ def read_rows(source: Path, default_split: str) -> Iterator[Row]:
     raise RootstillError(f"{place} is not a table; save it as JSONL, Parquet or CSV")
 
 
-_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(?:@[\w./-]+)?")
 
 
 def _split_name(source: Path) -> tuple[Path, list[str]]:
@@ -128,9 +151,16 @@ def _saved_rows(folder: Path, split: str) -> Iterator[Row]:
 def _hub_rows(name: str, config: str | None, split: str) -> Iterator[Row]:
     import datasets
 
+    name, _, commit = name.partition("@")
+    with _reading_hub(name):
+        yield from datasets.load_dataset(name, config, split=split, streaming=True, revision=commit or None)
+
+
+@contextlib.contextmanager
+def _reading_hub(name: str) -> Iterator[None]:
     try:
-        yield from datasets.load_dataset(name, config, split=split, streaming=True)
-    except (OSError, ValueError) as error:
+        yield
+    except Exception as error:  # The Hub's client raises those of its HTTP library too.
         cause = str(error).strip().partition("\n")[0]
         raise RootstillError(
             f"{name} is no file here, and cannot be read from the Hugging Face Hub ({cause})"

@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rootstill.core.config import Config
+from rootstill.core.config import SamplingConfig
 from rootstill.core.records import Branch, Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, MAX_ACCEPTED_PER_PARENT, UNGRADED, UNJUDGED
-from rootstill.filtering.traits import events_of
+from rootstill.filtering.rules import ACCEPTED, DROPPED, MAX_ACCEPTED_PER_PARENT, UNGRADED, UNJUDGED
+from rootstill.harness.events import CallEvent, CellEvent, TurnEvent, distinct_events
 from rootstill.sampling.jobs import Job
 
 LARGE_WAVE = 0.1
 """A cell's reading is a large wave if it took at least this share of the episode's sub-agent tokens."""
 _UNDECIDED = {"error", UNJUDGED, UNGRADED, "over_quota", "over_parent_cap"}
-_BEYOND_AN_ENDING = {"supervised", "under_delegated", "out_of_budget", "timed_out"}
+_BEYOND_AN_ENDING = {DROPPED, "supervised", "under_delegated", "out_of_budget", "timed_out"}
 _GRID = np.arange(0.025, 1, 0.05)
 
 
@@ -80,17 +80,17 @@ def first_branch(run: RunFolder, rollout: Rollout) -> Branch | None:
     read: Counter[int] = Counter()
     root_tokens_until: dict[int, int] = {}
     root_tokens = children_tokens = 0
-    for event in events_of(run, rollout):
-        tokens = sum(event.get("tokens", ())[:2])
-        if "child" in event:
+    for event in distinct_events(run.journal(rollout.id)):
+        tokens = sum(event.tokens[:2])
+        if event.child is not None:
             children_tokens += tokens
-        elif event["event"] == "call":
-            read[event["cell"]] += tokens
-        elif event["event"] == "turn":
+        elif isinstance(event, CallEvent):
+            read[event.cell] += tokens
+        elif isinstance(event, TurnEvent):
             root_tokens += tokens
-        elif event["event"] == "cell":
-            read[event["cell"]] += children_tokens
-            root_tokens_until[event["cell"]], children_tokens = root_tokens, 0
+        elif isinstance(event, CellEvent):
+            read[event.cell] += children_tokens
+            root_tokens_until[event.cell], children_tokens = root_tokens, 0
     large = [cell for cell, tokens in read.items() if tokens and tokens >= LARGE_WAVE * read.total()]
     last = max(large or (cell for cell, tokens in read.items() if tokens), default=None)
     if last not in root_tokens_until or last is None or last + 1 >= rollout.turns:
@@ -102,7 +102,7 @@ def first_branch(run: RunFolder, rollout: Rollout) -> Branch | None:
 def begun_branches(run: RunFolder, job: Job, parent: Rollout) -> Iterator[tuple[Job, Rollout | None]]:
     """Yield each branch of `parent` that has been started, and its rollout if it has ended."""
     number = 1
-    while run.rollout_dir(name := Branch.id_of(parent.id, number)).exists():
+    while run.journal(name := Branch.id_of(parent.id, number)).exists():
         stored = run.rollout(name)
         if point := stored.branch if stored else first_branch(run, parent):
             yield _branch_job(job, point, number), stored
@@ -114,23 +114,29 @@ def _branch_job(job: Job, point: Branch, number: int) -> Job:
 
 
 def weigh_branches(
-    config: Config,
     run: RunFolder,
+    sampling: SamplingConfig,
+    min_coverage: float,
     record: TrackRecord,
     parents: Sequence[tuple[Job, Rollout]],
     branches: Sequence[Rollout],
     reasons: Mapping[str, str],
 ) -> list[Job]:
     """Enter one room's families in the record, and list the next branches that beat a new rollout, the best first."""
-    wanted, open_families = MAX_ACCEPTED_PER_PARENT if config.sampling.quota else 1, []
+    wanted, open_families = MAX_ACCEPTED_PER_PARENT if sampling.quota else 1, []
     for job, parent in parents:
         members = [parent, *(branch for branch in branches if branch.parent == parent.id)]
         decided = [reasons[member.id] for member in members if reasons[member.id] not in _UNDECIDED]
-        read_well = parent.coverage >= config.filter.min_coverage and reasons[parent.id] not in _BEYOND_AN_ENDING
+        read_well = parent.coverage >= min_coverage and reasons[parent.id] not in _BEYOND_AN_ENDING
         cost = sum(member.own_tokens for member in members) / max(1, parent.tokens)
         record.enter(parent.id, family := Family(len(decided) * read_well, decided.count(ACCEPTED), cost))
         rejected = family.endings == len(members) and reasons[parent.id] != ACCEPTED
-        if rejected and family.accepted < wanted and len(members) <= config.sampling.branches and job.arm.temperature:
+        if (
+            rejected
+            and family.accepted < wanted
+            and len(members) <= sampling.branches
+            and job.arm.setup.root.role.temperature
+        ):
             open_families.append((job, parent, family))
     offers = []
     for job, parent, family in open_families:

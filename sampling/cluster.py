@@ -60,7 +60,7 @@ class _Actor:
         return result, ended
 
     async def open(self) -> None:
-        pool = EnginePool(self._sampler.config, self._sampler.run, split=self._split)
+        pool = EnginePool(self._sampler.serving, self._sampler.run, split=self._split)
         await self._sampler.open(await self._running.enter_async_context(contextlib.aclosing(pool)), self._count)
         self._running.push_async_callback(self._sampler.aclose)
 
@@ -129,7 +129,7 @@ class Cluster:
 
     def __init__(self, sampler: Sampler, split: str, on_rollout: Callable[[], None]) -> None:
         if connects := not ray.is_initialized():
-            _connect(sampler.config.sampling.ray_address)
+            _connect(sampler.config.ray_address)
         self._disconnect = ray.shutdown if connects else lambda: None
         token = sampler.run.path / "status" / "cluster-token", secrets.token_hex(8)
         write_text(*token)
@@ -183,7 +183,7 @@ class Cluster:
                 waiting.put_nowait(position)
                 return
             if works[position].record:  # The node had a copy. This enters the room in the one that later rooms get.
-                room_progress(self._sampler.config, self._sampler.run, works[position])
+                room_progress(self._sampler.run, self._sampler.acceptance, works[position])
             unfinished.remove(position)
             for feeder in () if unfinished else feeders.values():
                 feeder.cancel()

@@ -1,41 +1,40 @@
 """Which rollouts a stage needs: arms, and a job for each attempt of an arm at a room."""
 
-import dataclasses
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rootstill.core.artefacts import Adapter
 from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.inputs import Inputs, why_stale
 from rootstill.core.records import Branch, Rollout, Split
 from rootstill.core.run_folder import RunFolder
+from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Arm:
-    """One setup to sample: its name, and the temperature and adapter of the root and of the sub-agents."""
+    """A setup under a name, on one split. `Experiment.arm` makes one."""
 
     name: str
-    temperature: float
-    adapter: Adapter | None = None
-    variant: str | None = None
-    """A hash of the arm's settings, if they differ from the run's."""
+    split: Split
+    setup: Setup
+    inputs: Inputs
+    """Its setup's, and whatever else tells its rollouts from those of an earlier arm of this name."""
+    id: str
+    salt: tuple[str | None, ...]
     round: int = 0
-    subagent_adapter: Adapter | None = None
-    subagent_temperature: float | None = None
-    """None is the role's own."""
+    facts: dict[str, str | None] = field(default_factory=dict)
 
-    @property
-    def subagent_variant(self) -> str | None:
-        if self.subagent_adapter is None and self.subagent_temperature is None:
-            return None
-        return digest(self.subagent_adapter and self.subagent_adapter.digest, self.subagent_temperature)
-
-    def made(self, rollout: Rollout) -> bool:
-        identity = self.name, self.adapter and self.adapter.digest, self.variant, self.subagent_variant
-        return (rollout.arm, rollout.policy.adapter, rollout.variant, rollout.subagent_variant) == identity
+    def why_new(self, run: RunFolder) -> str:
+        """Say how this arm differs from the last one of its name that has rollouts, if it has none itself."""
+        arms = run.manifest().arms
+        others = [key for key, it in arms.items() if (it.split, it.name) == (self.split, self.name) and key != self.id]
+        rollouts = run.rollouts(f"{self.split}-{self.name}-") if others else []
+        sampled = {it.arm_id for it in rollouts if it.status != "error" and it.round == self.round}
+        earlier = [arms[key].inputs for key in others if key in sampled]
+        return why_stale(earlier[-1], self.inputs) if earlier and self.id not in sampled else ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ class Job:
     """One rollout to make: attempt `index` of an arm at a room."""
 
     room: Room
-    split: Split
     arm: Arm
     index: int
     parent: str | None = None
@@ -51,67 +49,69 @@ class Job:
 
     @property
     def id(self) -> str:
-        """The rollout's id. A changed room or adapter gives another, so old rollouts are neither reused nor lost."""
+        """The rollout's id. Other inputs give another, so old rollouts are neither reused nor lost."""
         if self.parent and self.branch:
             return Branch.id_of(self.parent, self.branch.number)
         name = re.sub(r"[^A-Za-z0-9]+", "-", self.room.name)[-60:].strip("-")
-        weights, variant = (
-            self.arm.adapter and self.arm.adapter.digest,
-            filter(None, [self.arm.variant, self.arm.subagent_variant]),
-        )
-        version = digest(self.room.name, self.room.digest, weights, *variant)[:8]
-        return f"{self.split}-{self.arm.name}-{name}-{version}-{self.index}"
+        version = digest(self.room.name, self.room.digest, *self.arm.salt)[:8]
+        return f"{self.arm.split}-{self.arm.name}-{name}-{version}-{self.index}"
+
+    @property
+    def seed(self) -> int:
+        """It is the same for every arm, so that arms differ by their setup alone."""
+        arm = self.arm
+        return (derive_seed(arm.setup.seed, arm.split, self.room.name, *filter(None, [arm.round])) + self.index) % 2**31
+
+    def stored(self, run: RunFolder) -> Rollout | None:
+        rollout = run.rollout(self.id)
+        return rollout if rollout and rollout.deliverables in (None, self.room.task.several_deliverables) else None
+
+    def is_due(self, run: RunFolder) -> bool:
+        return (rollout := self.stored(run)) is None or rollout.met_a_fault
 
     def fields(self) -> dict[str, Any]:
         """Return the fields of its rollout that are known beforehand."""
         room, arm = self.room, self.arm
-        return {
-            "id": self.id,
-            "split": self.split,
-            "index": self.index,
-            "parent": self.parent,
-            "branch": self.branch,
+        own = {"id": self.id, "index": self.index, "seed": self.seed, "parent": self.parent, "branch": self.branch}
+        return own | {
             "room": room.name,
             "room_digest": room.digest,
             "room_tokens": room.store.tokens,
+            "deliverables": room.task.several_deliverables,
             "store": room.store.digest,
             "arm": arm.name,
-            "variant": arm.variant,
-            "subagent_variant": arm.subagent_variant,
+            "arm_id": arm.id,
+            "split": arm.split,
             "round": arm.round,
         }
 
     def at(self, index: int) -> "Job":
-        return dataclasses.replace(self, index=index)
-
-    def seed(self, run_seed: int) -> int:
-        """Derive its seed, which is the same for every arm, so that arms differ by their root alone."""
-        return (derive_seed(run_seed, self.split, self.room.name, *filter(None, [self.arm.round])) + self.index) % 2**31
+        return replace(self, index=index)
 
 
-def plan_jobs(rooms: Sequence[Room], split: Split, arms: Sequence[Arm], per_room: int) -> list[Job]:
+def plan_jobs(rooms: Sequence[Room], arms: Sequence[Arm], per_room: int) -> list[Job]:
     """List the jobs room by room, so that a room's rollouts run together and share what the server has cached."""
-    return [Job(room, split, arm, index) for room in rooms for arm in arms for index in range(per_room)]
+    return [Job(room, arm, index) for room in rooms for arm in arms for index in range(per_room)]
 
 
-def doubts(run: RunFolder, rollouts: Sequence[Rollout], per_room: int | None) -> Iterator[str]:
-    """Say how these stored rollouts differ from what a clean run would have. `per_room` is how many it would have."""
-    if altered := [rollout.id for rollout in rollouts if rollout.memo not in (None, digest(run.memo(rollout.id)))]:
-        yield (
-            f"{len(altered)} memos are not as their root wrote them, such as {run.rollout_dir(altered[0])}/memo.md; "
-            "delete one, and its stage makes it again"
-        )
-    if extra := sum(rollout.index >= per_room and not rollout.imported for rollout in rollouts) if per_room else 0:
-        yield f"{extra} stored rollouts beyond per_room={per_room} count too"
+def stored_rollouts(run: RunFolder, jobs: Sequence[Job]) -> list[tuple[Rollout, Room]]:
+    """Return the rollouts that these jobs have, each with its room."""
+    return [(rollout, job.room) for job in jobs if (rollout := job.stored(run))]
 
 
-def stored_rollouts(
-    run: RunFolder, rooms: Sequence[Room], split: Split, arms: Sequence[Arm]
-) -> list[tuple[Rollout, Room]]:
-    """Return the run's rollouts by these arms, of these rooms as they are now."""
-    current = {(room.name, room.digest): room for room in rooms}
-    return [
-        (rollout, current[key])
-        for rollout in run.rollouts(split)
-        if (key := (rollout.room, rollout.room_digest)) in current and any(arm.made(rollout) for arm in arms)
-    ]
+def run_together(arms: Sequence[Arm]) -> list[list[Arm]]:
+    """Group the arms that can share servers: they differ only in temperatures, and in using a role's one adapter."""
+
+    def servers(setup: Setup) -> object:
+        roles = [actor.role.changed(temperature=0).model_dump() for actor in (setup.root, setup.subagent)]
+        return roles, setup.harness.model_dump(), setup.prompt, setup.hooks
+
+    def fit(arms: Sequence[Arm]) -> bool:
+        adapters = ({arm.setup.actor(role).adapter for arm in arms} - {None} for role in ("root", "subagent"))
+        return servers(arms[0].setup) == servers(arms[-1].setup) and all(len(used) < 2 for used in adapters)
+
+    groups: list[list[Arm]] = []
+    for arm in arms:
+        group = next((group for group in groups if fit([*group, arm])), None)
+        group.append(arm) if group else groups.append([arm])
+    return groups

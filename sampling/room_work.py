@@ -5,14 +5,27 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rootstill.core.config import Config, SamplingConfig
-from rootstill.core.records import Rollout
+from rootstill.core.config import SamplingConfig
+from rootstill.core.records import Label, Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, candidates_of, decide
-from rootstill.grading.stage import current_grades
+from rootstill.filtering.candidates import runs_of
+from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, Filter
+from rootstill.grading.stage import Grader
 from rootstill.rooms.room import Room
 from rootstill.sampling.branches import TrackRecord, begun_branches, weigh_branches
 from rootstill.sampling.jobs import Job
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """What decides, while sampling goes on, whether a room needs more."""
+
+    grader: Grader
+    filter: Filter
+    labels: Mapping[str, Label]
+    sampling: SamplingConfig
+    floor: float
+    """Grading stops once this score is out of reach."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +72,11 @@ def work_by_room(
 
 
 def room_progress(
-    config: Config, run: RunFolder, work: RoomWork, tried: Collection[str] = (), graded: Collection[str] = ()
+    run: RunFolder,
+    acceptance: Acceptance | None,
+    work: RoomWork,
+    tried: Collection[str] = (),
+    graded: Collection[str] = (),
 ) -> RoomProgress:
     """Work out what a room has and what it needs next.
 
@@ -72,28 +89,28 @@ def room_progress(
     errors: dict[str, str] = {}
     accepted, used, wanted = 0, 0, work.quota or math.inf
     while used < len(work.jobs) and accepted < wanted:
-        size = max(config.sampling.wave, work.quota - accepted) if work.quota else len(work.jobs)
-        batch = [(job, run.rollout(job.id)) for job in work.jobs[used:][:size]]
+        size = max(acceptance.sampling.wave, work.quota - accepted) if work.quota and acceptance else len(work.jobs)
+        batch = [(job, job.stored(run)) for job in work.jobs[used:][:size]]
         used += len(batch)
         parents += [(job, stored) for job, stored in batch if stored]
         begun = [branch for pair in parents for branch in begun_branches(run, *pair)] if work.record else []
         due = batch + begun
         errors |= {job.id: stored.error for job, stored in due if stored and stored.error and job.id in tried}
-        if to_run := [job for job, stored in due if not stored or (stored.status == "error" and job.id not in tried)]:
+        if to_run := [job for job, stored in due if not stored or (stored.met_a_fault and job.id not in tried)]:
             return RoomProgress(used, accepted, to_run=to_run, errors=errors)
-        if not work.needs_judge:
+        if not (work.needs_judge and acceptance):
             break
         branches = [stored for _, stored in begun if stored]
         rollouts = [*(stored for _, stored in parents), *branches]
-        grades = current_grades(run, config.judge, [(rollout, work.room) for rollout in rollouts])
+        grades = acceptance.grader.current(pairs := [(rollout, work.room) for rollout in rollouts])
         if work.grade_all:
             scored = {name for name, grade in grades.items() if grade.settles(0)}
             unscored = [rollout for rollout in rollouts if not rollout.error and rollout.id not in scored]
             errors |= {rollout.id: grades[rollout.id].obstacle for rollout in unscored if rollout.id in graded}
             to_grade = [rollout for rollout in unscored if rollout.id not in graded]
             return RoomProgress(used, to_grade=to_grade, errors=errors)
-        candidates = candidates_of(run, rollouts, grades, config.filter, rooms=[work.room])
-        reasons = decide(candidates, config.filter.without_caps(), work.quota)
+        rules = replace(acceptance.filter, config=acceptance.filter.config.without_caps(), quota=work.quota)
+        reasons = rules.decide(runs_of(run, pairs, grades, acceptance.labels))
         accepted = list(reasons.values()).count(ACCEPTED)
         missing = max(1, work.quota - accepted) if work.quota else None
         errors |= {name: grades[name].obstacle for name in graded if reasons.get(name) == UNGRADED}
@@ -101,8 +118,9 @@ def room_progress(
         to_grade = [rollout for rollout in rollouts if reasons[rollout.id] in undecided and rollout.id not in graded]
         if to_grade:
             return RoomProgress(used, accepted, to_grade=to_grade[:missing], errors=errors)
-        offers = weigh_branches(config, run, work.record, parents, branches, reasons) if work.record else []
-        next_batch_begun = used < len(work.jobs) and run.rollout_dir(work.jobs[used].id).exists()
+        limits = acceptance.sampling, rules.config.min_coverage
+        offers = weigh_branches(run, *limits, work.record, parents, branches, reasons) if work.record else []
+        next_batch_begun = used < len(work.jobs) and run.journal(work.jobs[used].id).exists()
         if offers and accepted < wanted and not next_batch_begun:
             return RoomProgress(used, accepted, to_run=offers[:missing], errors=errors)
         if all(job.id in errors for job, _ in batch):

@@ -5,105 +5,75 @@ import contextlib
 import math
 import resource
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import map_bounded, task_group
-from rootstill.core.config import Config
-from rootstill.core.hashing import digest
+from rootstill.core.config import SamplingConfig, Serving
+from rootstill.core.inputs import key_of
 from rootstill.core.processes import holding, is_held
-from rootstill.core.records import Policy, Rollout, Supervised
+from rootstill.core.records import Rollout
 from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
-from rootstill.engines.pool import EnginePool, Model
+from rootstill.engines.pool import EnginePool
 from rootstill.engines.read_queue import ReadQueue
-from rootstill.grading.stage import Grader
 from rootstill.harness.conversation import Root
 from rootstill.harness.episode import action_form, run_episode
-from rootstill.harness.hook import Advice, Update
-from rootstill.harness.journal import Journal, branch_journal
+from rootstill.harness.journal import Journal, fork_journal
 from rootstill.harness.known_replies import KnownReplies
-from rootstill.harness.prompts import Prompt
 from rootstill.harness.sandbox import settle_sandbox
+from rootstill.harness.setup import Setup
 from rootstill.harness.subagents import Readers
 from rootstill.sampling.jobs import Job
-from rootstill.sampling.room_work import RoomProgress, RoomWork, room_progress
-from rootstill.sampling.settings import model_identities
+from rootstill.sampling.room_work import Acceptance, RoomProgress, RoomWork, room_progress
 
 ATTEMPTS = 2
 MAX_FAILING_ROOMS = 3
 """After errors in this many rooms with no success between, the server is taken to be down. One room may be to blame."""
 
 
-class RecordedHook(Protocol):
-    """One episode's hook, with a record of what it did for the rollout."""
-
-    @property
-    def record(self) -> Supervised | None: ...
-
-    async def __call__(self, update: Update, /) -> Advice | None: ...
-
-
-class Hooks(Protocol):
-    """A model that watches every episode, through a hook that it makes for each."""
-
-    @property
-    def role(self) -> RoleConfig: ...
-
-    @property
-    def adapter(self) -> Adapter | None: ...
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Its settings that shape a rollout, by their key in the config."""
-        ...
-
-    def hook(self, model: Model, job: Job, seed: int, journal: Journal) -> RecordedHook: ...
-
-
 @dataclass
 class Sampler:
     """Turns rooms' work into stored rollouts. Until `open` it holds only data, and can be sent to another machine."""
 
-    config: Config
     run: RunFolder
-    prompt: Prompt
-    settings: dict[str, Any]
+    setup: Setup
+    """What its arms have in common, with the adapter that any of them gives each role."""
+    config: SamplingConfig
+    serving: Serving
     private: frozenset[Path]
     """Folders that no cell may read."""
-    grading: bool
-    adapter: Adapter | None
+    acceptance: Acceptance | None
     latest: Callable[[], Adapter] | None
-    hooks: Hooks | None
-    subagent_adapter: Adapter | None = None
+    stores_replies: bool
+    """Whether journals keep what it takes to train the sub-agents."""
 
     @property
     def roles(self) -> list[RoleConfig]:
         """The roles to start, in order: the root, any hook's, the sub-agents and any judge."""
-        config, hook = self.config, [self.hooks.role] if self.hooks else []
-        judge = [config.judge] if self.grading and config.judge.needs_model else []
-        return [config.root, *hook, config.subagent, *judge]
+        setup, judge = self.setup, [self.acceptance.grader.judge.role] if self.acceptance else []
+        hook = [setup.hooks.actor.role] if setup.hooks else []
+        return [setup.root.role, *hook, setup.subagent.role, *(role for role in judge if role.needs_model)]
 
     async def open(self, pool: EnginePool, on_rollout: Callable[[], None]) -> None:
         """Choose the sandbox and start the models."""
         with contextlib.suppress(ValueError):  # The usual 1,024 open files are too few for our sockets and pipes.
             resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-        self._harness = await settle_sandbox(self.config.harness, self.private)
-        hook_adapter = [self.hooks.adapter] if self.hooks else []
-        models = await pool.open(self.roles, self.adapter, *hook_adapter, self.subagent_adapter)
+        harness = await settle_sandbox(self.setup.harness, self.private)
+        self.setup = setup = replace(self.setup, harness=harness)
+        adapters = [actor.adapter for actor in (setup.root, setup.hooks and setup.hooks.actor, setup.subagent) if actor]
+        models = await pool.open(self.roles, *adapters)
         self.root = models.pop(0)
-        self.hook_model = models.pop(0) if self.hooks else None
-        self._readers = Readers(models.pop(0), ReadQueue(self.config.subagent.concurrency))
-        self._grader = Grader(self.run, self.config.judge, models[0] if models else None)
-        self._form, self._on_rollout = action_form(self._harness, self.root), on_rollout
-        self._slots, self._admission = asyncio.Semaphore(self.config.sampling.concurrency), asyncio.Lock()
+        self.hook_model = models.pop(0) if setup.hooks else None
+        self._readers = Readers(models.pop(0), ReadQueue(setup.subagent.role.concurrency))
+        self._judge_model = models[0] if models else None
+        self._form, self._on_rollout = action_form(harness, self.root), on_rollout
+        self._slots, self._admission = asyncio.Semaphore(self.config.concurrency), asyncio.Lock()
         self._tasks: set[asyncio.Task[RoomProgress]] = set()
         self._failing_rooms: set[str] = set()
         self._gave_up = self._subagents_failing = False
         self._known_replies: dict[str, KnownReplies] = {}
-        self._weights = digest(model_identities(self.config))
 
     async def aclose(self) -> None:
         self._readers.queue.close()
@@ -134,22 +104,27 @@ class Sampler:
         return task
 
     async def _work_on(self, work: RoomWork, started: asyncio.Event) -> RoomProgress:
-        config, tried, graded = self.config, set[str](), set[str]()
-        min_score = config.filter.min_score if config.grading.stop_early and not work.grade_all else 0.0
-        while not (progress := room_progress(config, self.run, work, tried, graded)).done:
+        acceptance, tried, graded = self.acceptance, set[str](), set[str]()
+
+        async def grade(rollout: Rollout) -> None:
+            assert acceptance
+            await acceptance.grader.grade(
+                rollout, work.room, acceptance.floor * (not work.grade_all), self._judge_model
+            )
+            graded.add(rollout.id)
+
+        while not (progress := room_progress(self.run, acceptance, work, tried, graded)).done:
             if len(self._failing_rooms) >= MAX_FAILING_ROOMS:
                 self._gave_up = True
                 break
             await self._run_together(progress.to_run, tried, started)
-            due = progress.to_grade
-            await map_bounded(lambda rollout: self._grader.grade(rollout, work.room, min_score), due, len(due))
-            graded.update(rollout.id for rollout in due)
+            await map_bounded(grade, progress.to_grade, len(progress.to_grade))
         work.room.store.release()
         return progress
 
     async def _run_together(self, jobs: Sequence[Job], tried: set[str], started: asyncio.Event) -> None:
         """Start jobs together, so that they share reads. Half of all slots are enough, so that no server idles."""
-        together = min(len(jobs), math.ceil(self.config.sampling.concurrency / 2))
+        together = min(len(jobs), math.ceil(self.config.concurrency / 2))
         async with task_group() as group:
             async with self._admission if jobs else contextlib.nullcontext():
                 for _ in range(together):
@@ -167,7 +142,7 @@ class Sampler:
         if len(self._failing_rooms) >= MAX_FAILING_ROOMS:
             return
         with holding(lock, f"another process is running {job.id}"):
-            if (rollout := self.run.rollout(job.id)) is None or rollout.status == "error":
+            if (rollout := job.stored(self.run)) is None or rollout.met_a_fault:
                 rollout = await self._run_job(job)
         tried.add(job.id)
         if rollout.error:
@@ -180,44 +155,35 @@ class Sampler:
 
     async def _run_job(self, job: Job) -> Rollout:
         """Run one job's episode, once more if our side fails, and store its rollout."""
-        root = Root(self.root, self._form, job.arm.temperature, job.arm.adapter, self.latest)
-        seed, subagent_adapter = job.seed(self.config.sampling.seed), job.arm.subagent_adapter
-        readers, journal_file = self._readers_of(job), self.run.rollout_dir(job.id) / "journal.jsonl"
+        own, hooks, journal_file = job.arm.setup, self.setup.hooks, self.run.journal(job.id)
+        root = Root(self.root.using(own.root.role, own.root.adapter), self._form, self.latest)
         if job.parent and job.branch and not journal_file.exists():
-            source = self.run.rollout_dir(job.parent) / journal_file.name
-            branch_journal(source, journal_file, job.branch.shared_turns, job.branch.number)
+            fork_journal(self.run.journal(job.parent), journal_file, job.branch.shared_turns, job.branch.number)
         for _ in range(ATTEMPTS):
-            journal = Journal(journal_file, digest(self.settings), self._weights)
-            hook = self.hooks.hook(self.hook_model, job, seed, journal) if self.hooks and self.hook_model else None
-            episode = await run_episode(job.room, root, readers, self._harness, self.prompt, seed, journal, hook)
+            journal = Journal(journal_file)
+            hook = (
+                hooks.hook(self.hook_model, job.id, job.room, job.seed, journal) if hooks and self.hook_model else None
+            )
+            episode = await run_episode(job.room, self.setup, root, self._readers_of(own), job.seed, journal, hook)
             if not episode.outcome.error:
                 break
         rollout = Rollout(
-            **dict(episode.outcome),
-            **job.fields(),
-            seed=seed,
-            memo=digest(episode.memo),
+            **dict(episode.outcome) | job.fields(),
             supervised=hook.record if hook else None,
-            policy=self._policy("root", root.adapter_now()),
-            subagent_policy=self._policy("subagent", subagent_adapter),
+            policy=replace(own.root, adapter=root.adapter_now()).policy,
+            subagent_policy=own.subagent.policy,
         )
         self.run.save_rollout(rollout, episode.trajectory, episode.memo)
         return rollout
 
-    def _readers_of(self, job: Job) -> Readers:
-        """Return the sub-agents as the job's arm has them. Greedy ones reuse the replies that the run knows."""
-        model = self._readers.model.using(job.arm.subagent_adapter, job.arm.subagent_temperature)
-        role, for_training = model.role, job.split == "train" and "subagent" in self.config.train.roles
+    def _readers_of(self, setup: Setup) -> Readers:
+        """Return the sub-agents as an arm has them. Greedy ones reuse the replies that the run knows."""
+        role, queue = setup.subagent.role, self._readers.queue
+        model = self._readers.model.using(role, setup.subagent.adapter)
         # Under a time limit, an arm that found its replies known would get further than the arm before it.
-        if role.temperature or "temperature" in role.extra_body or self.config.harness.max_seconds:
-            return Readers(model, self._readers.queue, for_training)
-        settings = self.settings | model_identities(self.config) | {"subagent.temperature": 0}
-        own = {key: value for key, value in settings.items() if key.startswith("subagent.")}
-        reader = digest(own, role.urls, model.adapter and model.adapter.digest, for_training)
-        if reader not in self._known_replies:
-            self._known_replies[reader] = KnownReplies(self.run.known_replies / reader)
-        return Readers(model, self._readers.queue, for_training, self._known_replies[reader])
-
-    def _policy(self, role: str, adapter: Adapter | None) -> Policy:
-        model, revision = self.settings[f"{role}.model"], self.settings[f"{role}.revision"]
-        return Policy(model=model, revision=revision, adapter=adapter and adapter.digest)
+        if role.temperature or "temperature" in role.extra_body or setup.harness.max_seconds:
+            return Readers(model, queue, self.stores_replies)
+        inputs = setup.subagent.inputs("subagent") | {"stores_replies": self.stores_replies}
+        if (key := key_of(inputs)) not in self._known_replies:
+            self._known_replies[key] = KnownReplies(self.run.known_replies / self.run.name_for(inputs))
+        return Readers(model, queue, self.stores_replies, self._known_replies[key])

@@ -3,19 +3,19 @@
 import itertools
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rootstill.core.config import Config, FilterConfig
-from rootstill.core.files import read_lines
+from rootstill.core.config import FilterConfig
 from rootstill.core.processes import is_held
 from rootstill.core.records import Activity, Record, Rollout, Split, Stored
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.load import server_loads
-from rootstill.filtering.rules import ACCEPTED, UNJUDGED, candidates_of, decide
-from rootstill.grading.stage import grade_keys
-from rootstill.rooms.room import Room
+from rootstill.filtering.candidates import runs_of
+from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Filter
+from rootstill.harness.events import CallEvent, ForkEvent, read_events
+from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.jobs import Job
 
 WINDOW_S = 300
@@ -32,10 +32,10 @@ class PlannedRoom(Record):
 class Plan(Stored):
     """What the latest `sample` or `eval` set out to do."""
 
+    format: int = 2
     rooms: dict[str, PlannedRoom]
-    arms: list[tuple[str, str | None]]
-    variant: str | None = None
-    subagent_variants: list[str | None] = [None]  # noqa: RUF012
+    arms: list[str]
+    """Their ids."""
     quota: int | None
     filter: dict[str, Any]
 
@@ -44,29 +44,19 @@ def _plan_file(run: RunFolder, split: Split) -> Path:
     return run.activity.with_name(f"{split}.json")
 
 
-def record_plan(config: Config, run: RunFolder, jobs: Sequence[Job]) -> None:
-    split, counts = jobs[0].split, Counter(job.room.name for job in jobs)
-    judge = config.judge if split == "train" else config.eval_judge
-    keys = grade_keys(judge, (job.room for job in jobs))
+def record_plan(experiment: Experiment, jobs: Sequence[Job]) -> None:
+    """Store what a stage is working on, and for training rollouts, by which judge and filter."""
+    split, counts, config = jobs[0].arm.split, Counter(job.room.name for job in jobs), experiment.config
+    key = experiment.grader.judge.key if split == "train" else lambda _: ""
     Plan(
         rooms={
-            name: PlannedRoom(digest=room.digest, tokens=room.store.tokens, rollouts=counts[name], grade_key=keys[name])
+            name: PlannedRoom(digest=room.digest, tokens=room.store.tokens, rollouts=counts[name], grade_key=key(room))
             for name, room in {job.room.name: job.room for job in jobs}.items()
         },
-        arms=[(arm.name, arm.adapter and arm.adapter.digest) for arm in dict.fromkeys(job.arm for job in jobs)],
-        variant=jobs[0].arm.variant,
-        subagent_variants=list(dict.fromkeys(job.arm.subagent_variant for job in jobs)),
+        arms=list(dict.fromkeys(job.arm.id for job in jobs)),
         quota=config.sampling.quota if split == "train" else None,
         filter=config.filter.model_dump(mode="json"),
-    ).save(_plan_file(run, split))
-
-
-def record_judge(config: Config, run: RunFolder, rooms: Iterable[Room]) -> None:
-    """Update the stored plan for a `grade` whose judge or filter is not the one that `sample` had."""
-    if plan := Plan.load_if_whole(file := _plan_file(run, "train")):
-        keys = grade_keys(config.judge, rooms)
-        planned = {name: room.model_copy(update={"grade_key": keys.get(name, "")}) for name, room in plan.rooms.items()}
-        plan.model_copy(update={"rooms": planned, "filter": config.filter.model_dump(mode="json")}).save(file)
+    ).save(_plan_file(experiment.run, split))
 
 
 def status_of(run: RunFolder) -> dict[str, Any]:
@@ -102,10 +92,7 @@ def status_of(run: RunFolder) -> dict[str, Any]:
 
 def _is_planned(rollout: Rollout, plan: Plan) -> bool:
     room = plan.rooms.get(rollout.room)
-    same_arm = (rollout.arm, rollout.policy.adapter) in plan.arms and rollout.variant == plan.variant
-    return bool(
-        room and room.digest == rollout.room_digest and same_arm and rollout.subagent_variant in plan.subagent_variants
-    )
+    return bool(room and room.digest == rollout.room_digest and rollout.arm_id in plan.arms)
 
 
 def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:
@@ -120,13 +107,13 @@ def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:
 def _reasons(run: RunFolder, rollouts: Sequence[Rollout], plan: Plan) -> dict[str, str]:
     """Filter by the thresholds alone, since a quota and `top_k` drop rollouts that are good enough."""
     completed = [rollout for rollout in rollouts if rollout.status != "error"]
-    config = FilterConfig(**plan.filter).without_caps()
     grades = {
         rollout.id: grade
         for rollout in completed
         if (grade := run.grade(rollout.id)) and grade.key == plan.rooms[rollout.room].grade_key
     }
-    return decide(candidates_of(run, completed, grades, config), config)
+    candidates = runs_of(run, [(rollout, None) for rollout in completed], grades)
+    return Filter(FilterConfig(**plan.filter).without_caps()).decide(candidates)
 
 
 def _acceptance(rollouts: Sequence[Rollout], reasons: dict[str, str], plan: Plan) -> dict[str, Any]:
@@ -178,10 +165,11 @@ def _throughput(run: RunFolder, split: Split, since: float, now: float) -> dict[
     calls = prompt = reply = cached = running = 0
     for journal in run.path.glob(f"rollouts/{split}-*/journal.jsonl"):
         running += is_held(journal.with_name(".lock"))
-        events = read_lines(journal) if journal.stat().st_mtime >= since else []
-        for event in itertools.takewhile(lambda event: event["event"] != "fork", reversed(events)):
-            if event.get("at", 0) >= since - 0.01 and (tokens := event.get("tokens")) and "reused" not in event:
-                calls += event["event"] == "call"
+        events = read_events(journal) if journal.stat().st_mtime >= since else []
+        for event in itertools.takewhile(lambda event: not isinstance(event, ForkEvent), reversed(events)):
+            is_call = isinstance(event, CallEvent)
+            if event.at >= since - 0.01 and (tokens := event.tokens) and not getattr(event, "reused", False):
+                calls += is_call
                 prompt, reply, cached = prompt + tokens[0], reply + tokens[1], cached + tokens[2]
     return {
         "episodes_running": running,

@@ -37,7 +37,7 @@ def open_rows(dataset: Dataset, cache: Path) -> Any:
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowSplit:
     """The rows to train and validate on, by their place in the dataset."""
 
     train: list[int]
@@ -46,7 +46,7 @@ class Selection:
     dropped: int
 
 
-def select(lengths: Sequence[int], rooms: Sequence[str], stores: Mapping[str, str], config: TrainConfig) -> Selection:
+def select(lengths: Sequence[int], rooms: Sequence[str], stores: Mapping[str, str], config: TrainConfig) -> RowSplit:
     """Split rows into training and validation. Rooms with one store have the same documents, and stay together."""
     kept = [row for row, length in enumerate(lengths) if length <= (config.max_row_tokens or length)]
     if (dropped := len(lengths) - len(kept)) and (config.long_rows == "refuse" or not kept):
@@ -59,7 +59,7 @@ def select(lengths: Sequence[int], rooms: Sequence[str], stores: Mapping[str, st
     apart = set(sources[: min(math.ceil(round(config.validation_share * len(sources), 9)), len(sources) - 1)])
     validation = [row for row in kept if source[row] in apart]
     train = [row for row in kept if source[row] not in apart]
-    return Selection(train, validation, sorted({rooms[row] for row in validation}), dropped)
+    return RowSplit(train, validation, sorted({rooms[row] for row in validation}), dropped)
 
 
 def batches(lengths: Sequence[int], config: TrainConfig) -> list[list[int]]:

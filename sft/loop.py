@@ -14,7 +14,7 @@ from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
 from rootstill.core.progress import progress
-from rootstill.sft.data import Selection, learning_rate, open_rows
+from rootstill.sft.data import RowSplit, learning_rate, open_rows
 from rootstill.training.model import Row
 from rootstill.training.session import Session, TrainingJob
 from rootstill.training.trainer import NotFinite, Trainer
@@ -29,7 +29,7 @@ REPORT_EVERY_S = 60
 class SftJob(TrainingJob):
     dataset: Path
     lengths: list[int]
-    selection: Selection
+    selection: RowSplit
     steps: list[list[int]]
     """The rows of each step."""
     kept: dict[int, Path]

@@ -3,57 +3,50 @@
 import shutil
 
 from rootstill.core.artefacts import Adapter, Dataset
-from rootstill.core.config import HOW_TO_TRAIN, TrainConfig, VllmConfig
+from rootstill.core.config import ADAPTER_SHAPE, HOW_TO_TRAIN, TrainConfig, VllmConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs, settings_of, why_stale
 from rootstill.core.progress import PROGRESS_FILE, note
 from rootstill.core.records import AdapterCard
-from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.identity import Actor, base_inputs
 from rootstill.engines.warm import gpu_freed
 
 
-def train_sft(config: TrainConfig, role: RoleConfig, run: RunFolder, vllm: VllmConfig, rounds: int = 1) -> None:
-    """Fine-tune `run.role` on its latest dataset, and make the result its distilled adapter."""
-    adapter = fine_tune(config, role, run, vllm, training_data(role, run))[-1]
-    if not config.machine_rank:
-        publish_distilled(run, adapter, rounds)
+def training_inputs(config: TrainConfig, actor: Actor, dataset: Dataset, checkpoints: int) -> Inputs:
+    """Return all that decides a fine-tune of `actor`, which goes on from its adapter if it has one."""
+    role = dataset.card.role
+    sources = {"dataset": f"#{dataset.card.digest}", "parent": actor.adapter and f"#{actor.adapter.digest}"}
+    model = base_inputs(role, actor.policy) | {f"{role}.dtype": actor.role.dtype}
+    return sources | model | settings_of(config, "train", exclude=HOW_TO_TRAIN) | {"selection.checkpoints": checkpoints}
 
 
-def training_data(role: RoleConfig, run: RunFolder) -> Dataset:
-    """Return the latest dataset of `run.role`, which must hold this model's tokens."""
-    if not (dataset := run.latest_dataset()):
-        raise RootstillError(f"{run.path} has no {run.dataset.name}; run `filter` first")
-    if (model := dataset.card.policy.model) != role.model:
-        raise RootstillError(f"the dataset was sampled from {model}, not {role.model}; restore {run.role}.model")
-    return dataset
+def stored_checkpoints(run: RunFolder, inputs: Inputs) -> list[Adapter]:
+    """List the adapters of a training by step, if it has been done to the end."""
+    last = Adapter((run.path / "adapters" / run.name_for(inputs)).resolve())
+    earlier = [
+        adapter for folder in last.path.parent.glob(f"{last.path.name}-step*") if (adapter := Adapter(folder)).has_card
+    ]
+    return [*sorted(earlier, key=lambda adapter: adapter.card.steps), last] if last.has_card else []
 
 
-def publish_distilled(run: RunFolder, adapter: Adapter, rounds: int) -> None:
-    # Passing again through a finished round must not put its adapter in place of a later round's.
-    if not (adapter.card.round < rounds - 1 and adapter in run.lineage()):
-        run.publish(run.adapter, adapter)
-    note(f"train: the {'adapter' if adapter.rank else 'model'} is {run.adapter}")
+def require_same_shape(config: TrainConfig, start: Adapter) -> None:
+    if reason := why_stale(start.card.inputs, settings_of(config, "train", ADAPTER_SHAPE)):
+        raise RootstillError(f"training cannot go on from {start.path} with {reason}; restore that")
 
 
 def fine_tune(
-    config: TrainConfig, role: RoleConfig, run: RunFolder, vllm: VllmConfig, dataset: Dataset, checkpoints: int = 1
+    config: TrainConfig, actor: Actor, run: RunFolder, vllm: VllmConfig, dataset: Dataset, checkpoints: int = 1
 ) -> list[Adapter]:
-    """Train the model whose tokens `dataset` holds, unless that has been done with these settings.
+    """Train `actor` on `dataset`, unless that has been done with these settings.
 
     Return `checkpoints` adapters from evenly spaced steps, of which the last is the finished one.
     """
-    data, adapters = dataset.card, (run.path / "adapters").resolve()
-    parent = Adapter(adapters / data.parent) if data.parent else None
-    if parent and (other := config.shape_differences(parent.card.train)):
-        raise RootstillError(f"this round goes on from an adapter with {other}; restore that, or start with `run`")
-    # Without defaults, so that a key added in a later release does not make a finished adapter look new.
-    settings = config.model_dump(exclude=HOW_TO_TRAIN, exclude_defaults=True)
-    adapter = Adapter(adapters / digest(data.digest, settings, role.dtype, *[checkpoints] * (checkpoints > 1)))
-    if adapter.has_card:
+    if stored := stored_checkpoints(run, inputs := training_inputs(config, actor, dataset, checkpoints)):
         note("train: this dataset and these settings have their adapter already")
-        earlier = [Adapter(folder) for folder in adapters.glob(f"{adapter.path.name}-step*")]
-        return [*sorted((kept for kept in earlier if kept.has_card), key=lambda kept: kept.card.steps), adapter]
+        return stored
+    data, adapters, role, parent = dataset.card, (run.path / "adapters").resolve(), actor.role, actor.adapter
+    adapter = Adapter(adapters / run.name_for(inputs))
 
     # torch and pyarrow load only when there is something to train.
     from rootstill.engines.weights import default_device, dtype_of
@@ -73,7 +66,7 @@ def fine_tune(
     kept_steps = sorted({len(steps) * number // checkpoints for number in range(1, checkpoints)} - {0})
     job = SftJob(
         config=config,
-        role=role.changed(revision=data.policy.revision),
+        role=role.changed(revision=actor.revision),
         start=parent and parent.path,
         folder=adapter.path,
         logs=run.logs,
@@ -93,14 +86,16 @@ def fine_tune(
     with gpu_freed(vllm, run):
         run_training(job)
     card = AdapterCard(
-        policy=data.policy,
-        dataset=data.digest,
+        inputs=inputs,
+        policy=actor.policy,
+        dataset=dataset.path.name,
         rooms=data.rooms,
+        stores=data.stores,
         train=config.model_dump(exclude={"main_address"}),
         steps=len(job.steps),
         dtype=str(dtype_of(role, default_device())).removeprefix("torch."),
         round=data.round,
-        parent=data.parent,
+        parent=parent and parent.path.name,
         dropped_rows=chosen.dropped,
         validation_rooms=tuple(chosen.validation_rooms),
     )

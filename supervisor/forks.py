@@ -2,16 +2,17 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
-from rootstill.core.artefacts import Adapter
 from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs
 from rootstill.core.records import Supervised
 from rootstill.core.roles import SupervisorConfig
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.identity import Actor
 from rootstill.engines.pool import Model
 from rootstill.harness.hook import Advice, Halt, Update
 from rootstill.harness.journal import Journal, fork_journal
+from rootstill.rooms.room import Room
 from rootstill.sampling.jobs import Job
 from rootstill.supervisor.prompts import Prompts
 from rootstill.supervisor.trials import Banker, State
@@ -38,25 +39,23 @@ class Intervener:
 class TrainingHooks:
     """The runner's `Hooks` for one version of the supervisor: they bank states, and give each fork its advice."""
 
-    def __init__(self, config: SupervisorConfig, run: RunFolder, bank: Sequence[Job], adapter: Adapter | None):
-        self.role, self.adapter, self._run, self._prompts = config, adapter, run, Prompts.of(config)
-        self.settings: dict[str, Any] = {}  # A fork reuses its parent's replies only under the same settings.
+    def __init__(self, config: SupervisorConfig, actor: Actor, run: RunFolder, bank: Sequence[Job]) -> None:
+        self.actor, self._role, self._run, self._prompts = actor, config, run, Prompts.of(config)
+        self.inputs: Inputs = {}
         self._bank = {job.id: job for job in bank}
         self._forks: dict[str, tuple[State, Advice | None]] = {}
 
-    def hook(self, model: Model, job: Job, seed: int, journal: Journal) -> Banker | Intervener:
-        if job.parent:
-            return Intervener(*self._forks[job.id])
-        return Banker(self.role, self._prompts, brief_of(job.room), journal)
+    def hook(self, model: Model, rollout_id: str, room: Room, seed: int, journal: Journal) -> Banker | Intervener:
+        if rollout_id in self._forks:
+            return Intervener(*self._forks[rollout_id])
+        return Banker(self._role, self._prompts, brief_of(room), journal)
 
     def fork(self, state: State, advice: Advice | None, branch: int) -> Job:
         """Prepare a job that replays to `state` and gets `advice`. Forks on one `branch` share their seeds."""
         parent = self._bank[state.rollout]
-        variant = digest(parent.id, state.key, advice and dataclasses.asdict(advice), branch)
-        arm = dataclasses.replace(parent.arm, name="fork", variant=variant)
-        job = dataclasses.replace(parent, arm=arm, parent=parent.id)
+        key = digest(parent.id, state.key, advice and dataclasses.asdict(advice), branch)
+        job = Job(parent.room, dataclasses.replace(parent.arm, name="fork", salt=(None, key)), parent.index, parent.id)
         self._forks[job.id] = state, advice
-        source, target = (self._run.rollout_dir(name) / "journal.jsonl" for name in (parent.id, job.id))
-        if not target.exists():
-            fork_journal(source, target, state.key, state.turns, branch)
+        if not (journal := self._run.journal(job.id)).exists():
+            fork_journal(self._run.journal(parent.id), journal, state.turns, branch, state.key)
         return job

@@ -2,34 +2,29 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rootstill.core.config import Config
+from rootstill.core.inputs import key_of
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.charts import Axis, Point, chart
-from rootstill.eval.metrics import Observed
+from rootstill.sampling.jobs import Arm
 
 
-def thresholds_of(
-    report: dict[str, Any], observed: Sequence[Observed], configs: Mapping[str, Config]
-) -> dict[str, list[dict[str, Any]]]:
+def thresholds_of(report: dict[str, Any], arms: Mapping[str, Arm]) -> dict[str, list[dict[str, Any]]]:
     """List the arms of each supervisor and root in order of threshold, under the name of the first such arm."""
-    series: dict[object, dict[str, float]] = defaultdict(dict)
-    for arm in report["arms"]:
-        rollout = next((result.rollout for result in observed if result.rollout.arm == arm), None)
-        if rollout and (record := rollout.supervised) and record.threshold is not None:
-            config = configs[arm]
-            setup = rollout.policy, record.policy, record.view, config.root, config.subagent, config.harness
-            series[setup][arm] = record.threshold
+    series: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, arm in arms.items():
+        if (threshold := arm.inputs.get("supervisor.threshold")) is not None:
+            series[key_of(arm.inputs | {"supervisor.threshold": None})][name] = threshold
 
     def point(arm: str, threshold: float) -> dict[str, Any]:
         values = {name: report["arms"][arm][name]["value"] for name in ("score", "interventions")}
         return {"arm": arm, "threshold": threshold} | values
 
     return {
-        next(iter(arms)): [point(*pair) for pair in sorted(arms.items(), key=lambda pair: pair[1])]
-        for arms in series.values()
+        next(iter(alike)): [point(*pair) for pair in sorted(alike.items(), key=lambda pair: pair[1])]
+        for alike in series.values()
     }
 
 

@@ -3,39 +3,36 @@
 import contextlib
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import map_bounded, run_async
-from rootstill.core.config import ADAPTER_SHAPE, Config
 from rootstill.core.errors import PromptTooLong, RootstillError
-from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.hashing import derive_seed
 from rootstill.core.progress import note, progress
-from rootstill.core.records import AdapterCard, Policy
-from rootstill.core.run_folder import RunFolder
-from rootstill.engines.hub import commit_of
+from rootstill.core.records import AdapterCard
 from rootstill.engines.warm import gpu_freed
-from rootstill.grading.stage import current_grades, grade_key
 from rootstill.rooms.room import Room
-from rootstill.sampling.jobs import Arm, Job, plan_jobs
+from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Job, plan_jobs
 from rootstill.sampling.runner import Runner
-from rootstill.sampling.settings import GENERATION_FIELDS, rollout_settings, with_begun_prompt
 from rootstill.supervisor.forks import TrainingHooks
 from rootstill.supervisor.loss import ROUNDING
 from rootstill.supervisor.prompts import Prompts, UnreadableReply
 from rootstill.supervisor.step import RoundJob, record_round
-from rootstill.supervisor.supervision import view_key
+from rootstill.supervisor.supervision import bank_inputs, training_inputs, view_key
 from rootstill.supervisor.threshold import BankOdds
 from rootstill.supervisor.trials import Intervention, State, Trial, Trials, pick_states, states_of
 from rootstill.supervisor.watcher import SupervisorModel
 from rootstill.training.launch import check_online_training, run_training
 
 
-def train_supervisor(config: Config, run: RunFolder, rooms: Sequence[Room]) -> None:
+def train_supervisor(experiment: Experiment) -> None:
     """Take the rounds that the run lacks, and publish each result as its supervisor."""
-    config = config.changed(supervisor={"mode": "watch"})
+    config, run = experiment.config, experiment.run
     check_online_training("supervisor", config, "supervisor")
-    rounds = _Rounds(config, run, rooms)
+    rounds = _Rounds(experiment)
     for version in range(config.supervisor.train.rounds + 1):
         if version:
             rounds.train(version)
@@ -46,22 +43,14 @@ def train_supervisor(config: Config, run: RunFolder, rooms: Sequence[Room]) -> N
 class _Rounds:
     """The rounds of one training. In its folder, `N/` has the supervisor after N rounds, its odds, and its trials."""
 
-    def __init__(self, config: Config, run: RunFolder, rooms: Sequence[Room]) -> None:
-        self._config, self._run, self._rooms = config, run, rooms
-        role, self._prompts = config.supervisor, Prompts.of(config.supervisor)
-        variant = digest(
-            rollout_settings(with_begun_prompt(config, run)),
-            [config.root.revision, config.subagent.revision, self._prompts.digest, bool(role.max_returns)],
-        )
-        arm = Arm("bank", config.root.temperature, variant=variant)
-        self._bank = plan_jobs(rooms, "train", [arm], role.train.per_room)
-        self._settings = config.train.model_dump(include={*ADAPTER_SHAPE, "max_grad_norm", "seed"})
-        self._settings |= role.train.model_dump(exclude={"rounds"})
-        model = role.model_dump(include={*GENERATION_FIELDS, "revision"}) | role.sampling_extras
-        key = digest(variant, model, self._settings, [(room.digest, grade_key(config.judge, room)) for room in rooms])
-        self._folder = run.path / "supervisors" / key
-        self._policy = Policy(model=role.model, revision=commit_of(run, role))
-        run.pin(key, {"supervisor.model": role.model, "supervisor.revision": self._policy.revision})
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment, self._run, self._rooms = experiment, experiment.run, experiment.rooms["train"]
+        self._role = experiment.config.supervisor.changed(mode="watch")
+        self._actor, self._prompts = experiment.actor("supervisor", self._role), Prompts.of(self._role)
+        self._arm = experiment.arm("bank", "train", experiment.base, 0, bank_inputs(experiment))
+        self._bank = plan_jobs(self._rooms, [self._arm], self._role.train.per_room)
+        self._inputs = training_inputs(experiment)
+        self._folder = self._run.path / "supervisors" / self._run.name_for(self._inputs)
 
     def _file(self, version: int, name: str) -> Path:
         return self._folder / str(version) / name
@@ -69,8 +58,9 @@ class _Rounds:
     async def explore(self, version: int) -> None:
         """Score the bank with this version and, unless it is the last, try interventions for the next round."""
         adapter = Adapter((self._folder / str(version)).resolve()) if version else None
-        hooks = TrainingHooks(self._config.supervisor, self._run, self._bank, adapter)
-        async with Runner(self._config, self._run, "train", self._rooms, [self._bank[0].arm], hooks) as runner:
+        hooks = TrainingHooks(self._role, replace(self._actor, adapter=adapter), self._run, self._bank)
+        arm = replace(self._arm, setup=replace(self._arm.setup, hooks=hooks))
+        async with Runner(self._experiment, [arm], self._rooms) as runner:
 
             async def supervisor() -> SupervisorModel:
                 model = (await runner.sampler()).hook_model
@@ -83,7 +73,7 @@ class _Rounds:
                 (await self._score_bank(await supervisor(), version)).save(file)
             if adapter:
                 self._publish(adapter, version)
-            if version == self._config.supervisor.train.rounds:
+            if version == self._role.train.rounds:
                 return
             if not (file := self._file(version, "trials.json")).exists():
                 (await self._draft_trials(await supervisor(), version)).save(file)
@@ -118,11 +108,11 @@ class _Rounds:
                 by_rollout[state.rollout][state.key] = z
         if lost := odds.count(None):
             note(f"supervisor: {lost} of {len(states)} states do not fit its context; lower supervisor.view_chars")
-        return BankOdds(view=view_key(self._config.supervisor, self._prompts), states=by_rollout)
+        return BankOdds(view=view_key(self._role, self._prompts), states=by_rollout)
 
     async def _draft_trials(self, supervisor: SupervisorModel, version: int) -> Trials:
         """Pick states that have not been tried, and sample the slow path's interventions at each."""
-        config = self._config.supervisor.train
+        config = self._role.train
         scored = BankOdds.load(self._file(version, "odds.json")).states
         earlier = [
             trial for number in range(version) for trial in Trials.load(self._file(number, "trials.json")).trials
@@ -135,7 +125,7 @@ class _Rounds:
             distinct = {state.fast: state for state in banked if state.key in scored.get(state.rollout, ())}
             states = {state.id: state for fast, state in distinct.items() if fast not in tried}
             odds = {name: scored[state.rollout][state.key] for name, state in states.items()}
-            rng = random.Random(f"{self._config.sampling.seed} {version} {room.name}")
+            rng = random.Random(f"{self._arm.setup.seed} {version} {room.name}")
             picked += [(room, states[name]) for name in pick_states(list(states), odds, config, rng)]
 
         async def draft_trial(pair: tuple[Room, State]) -> Trial | None:
@@ -159,7 +149,7 @@ class _Rounds:
 
     async def _run_forks(self, runner: Runner, hooks: TrainingHooks, drafted: Trials) -> Trials:
         """Score the trials by running forks from each state: without advice, and with each intervention's."""
-        branches = range(self._config.supervisor.train.continuations)
+        branches = range(self._role.train.continuations)
         forks = []  # By trial, then by advice, then by branch.
         for trial in drafted.trials:
             choices = [None, *(intervention.advice for intervention in trial.interventions)]
@@ -178,13 +168,13 @@ class _Rounds:
         """Return each fork's score by id, or None if it failed, has no score or never reached its state."""
         finished = [(fork, job.room) for job in forks if (fork := self._run.rollout(job.id)) and not fork.error]
         reached = [(fork, room) for fork, room in finished if fork.supervised and not fork.supervised.failures]
-        grades = current_grades(self._run, self._config.judge, reached)
+        grades = self._experiment.grader.current(reached)
         return {job.id: grades[job.id].score if job.id in grades else None for job in forks}
 
     def train(self, version: int) -> None:
         if (folder := self._folder / str(version)).exists():
             return
-        config, files = self._config, [self._file(number, "trials.json") for number in range(version)]
+        config, files = self._experiment.config, [self._file(number, "trials.json") for number in range(version)]
         trials = [trial for file in files for trial in Trials.load(file).trials]
         if not any(trial.stake > ROUNDING for trial in trials):
             raise RootstillError(
@@ -193,7 +183,7 @@ class _Rounds:
             )
         job = RoundJob(
             config=config.train,
-            role=config.supervisor.changed(revision=self._policy.revision),
+            role=self._role.changed(revision=self._actor.revision),
             folder=folder,
             logs=self._run.logs,
             longest_row=max(len(trial.prompt) + len(reply.ids) for trial in trials for reply in trial.interventions),
@@ -209,10 +199,17 @@ class _Rounds:
         rooms = {room.digest: room.name for room in self._rooms}
         steps = record_round(self._folder, version)
         card = AdapterCard(
-            policy=self._policy, dataset="", rooms=rooms, train=self._settings, steps=steps, round=version - 1
+            inputs=self._inputs,
+            policy=self._actor.policy,
+            dataset="",
+            rooms=rooms,
+            stores={room.name: room.store.digest for room in self._rooms},
+            train=self._role.train.model_dump(),
+            steps=steps,
+            round=version - 1,
         )
         adapter.save_card(card)
-        self._run.publish(self._run.link("supervisor"), adapter)
+        self._run.publish("supervisor", adapter)
 
 
 async def _run_jobs(runner: Runner, jobs: Sequence[Job], kind: str) -> None:

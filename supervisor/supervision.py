@@ -1,51 +1,68 @@
 """From the config's `supervisor` section to what the sampler is handed."""
 
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rootstill.core.artefacts import Adapter
-from rootstill.core.config import Config
+from rootstill.core.config import ONLINE_TRAINING
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
-from rootstill.core.records import Policy, Supervised
+from rootstill.core.inputs import Inputs, Stale, settings_of, why_stale
+from rootstill.core.records import Supervised
 from rootstill.core.roles import SupervisorConfig
 from rootstill.core.run_folder import RunFolder
-from rootstill.engines.hub import commit_of
+from rootstill.engines.identity import Actor
 from rootstill.engines.pool import Model
 from rootstill.harness.journal import Journal
-from rootstill.sampling.jobs import Job
-from rootstill.sampling.settings import GENERATION_FIELDS
+from rootstill.harness.setup import Setup
+from rootstill.rooms.room import Room
+from rootstill.rooms.run_rooms import NoRooms
+from rootstill.sampling.experiment import Experiment
 from rootstill.supervisor.prompts import Prompts
 from rootstill.supervisor.threshold import BankOdds, Episodes, rate_at, threshold_for
 from rootstill.supervisor.watcher import SupervisorModel, Watcher, brief_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Supervision:
-    """A supervisor with its prompts, adapter and threshold resolved. It is the sampler's `Hooks`."""
+    """A supervisor with its prompts, adapter and threshold resolved. It is a setup's `Hooks`."""
 
     role: SupervisorConfig
+    actor: Actor
     prompts: Prompts
-    adapter: Adapter | None
-    revision: str | None
     threshold: float | None
     """The fast path's threshold, or None in a mode with no fast path."""
 
     @property
-    def settings(self) -> dict[str, Any]:
-        values = self.role.model_dump(include={*GENERATION_FIELDS, "mode", "max_interventions", "max_returns"})
-        values |= self.role.sampling_extras
-        values |= {"adapter": self.adapter and self.adapter.digest, "threshold": self.threshold}
-        values |= {"revision": self.revision, "prompt": f"the text and view_chars with hash {self.prompts.digest[:8]}"}
-        return {f"supervisor.{key}": value for key, value in values.items()}
+    def inputs(self) -> Inputs:
+        own = {"supervisor.threshold": self.threshold, "supervisor.prompt": _prompt_input(self.prompts)}
+        limits = settings_of(self.role, "supervisor", {"mode", "max_interventions", "max_returns"})
+        return self.actor.inputs("supervisor") | limits | own
 
-    def hook(self, model: Model, job: Job, seed: int, journal: Journal) -> Watcher:
-        policy = Policy(model=self.role.model, revision=self.revision, adapter=self.adapter and self.adapter.digest)
+    def hook(self, model: Model, rollout_id: str, room: Room, seed: int, journal: Journal) -> Watcher:
         view = view_key(self.role, self.prompts)
-        record = Supervised(mode=self.role.mode, policy=policy, view=view, threshold=self.threshold)
-        supervisor = SupervisorModel(model, self.adapter)
-        return Watcher(self.role, self.prompts, supervisor, record, brief_of(job.room), seed, journal)
+        record = Supervised(mode=self.role.mode, policy=self.actor.policy, view=view, threshold=self.threshold)
+        supervisor = SupervisorModel(model, self.actor.adapter)
+        return Watcher(self.role, self.prompts, supervisor, record, brief_of(room), seed, journal)
+
+
+def supervised(experiment: Experiment, setup: Setup, config: SupervisorConfig | None) -> Setup:
+    """Return `setup` under this supervisor, if there is one."""
+    if not (config and config.needs_model):
+        return setup
+    run, prompts = experiment.run.home, Prompts.of(config)
+    if (folder := adapter_folder(config, run)) and not Adapter(folder).weights_file.exists():
+        raise RootstillError(f"supervisor.adapter: {folder} holds no PEFT adapter; name a run's `supervisor` folder")
+    try:
+        actor = experiment.actor("supervisor", config).adapted(
+            Adapter(folder.resolve()) if folder else None, "supervisor"
+        )
+    except RootstillError as error:
+        raise RootstillError(f"{error}" + ", or set supervisor.adapter=null" * bool(folder)) from None
+    threshold = _threshold(config, prompts, folder, run) if config.mode == "watch" else None
+    return replace(setup, hooks=Supervision(config, actor, prompts, threshold))
 
 
 def adapter_folder(config: SupervisorConfig, run: RunFolder) -> Path | None:
@@ -54,34 +71,32 @@ def adapter_folder(config: SupervisorConfig, run: RunFolder) -> Path | None:
     return (trained if trained.exists() else None) if config.adapter == "auto" else config.adapter
 
 
-def supervision_of(config: SupervisorConfig, run: RunFolder) -> Supervision | None:
-    """Resolve the config's supervisor, or return None if it has none. A trained one is looked for in `run`."""
-    if config.mode == "none":
-        return None
-    prompts, folder = Prompts.of(config), adapter_folder(config, run)
-    if folder:
-        _check_adapter(config, folder)
-    revision = commit_of(run, config)
-    threshold = _threshold(config, prompts, folder, run) if config.mode == "watch" else None
-    return Supervision(config, prompts, Adapter(folder.resolve()) if folder else None, revision, threshold)
+def _prompt_input(prompts: Prompts) -> str:
+    return f"the text and view_chars with hash {prompts.digest[:8]}"
 
 
-def for_child_run(config: Config, run: RunFolder) -> Config:
-    """Name the run's supervisor outright, for a pilot, whose own folder has no trained one."""
-    if not (supervision := supervision_of(config.supervisor, run)):
-        return config
-    adapter = supervision.adapter and supervision.adapter.path
-    return config.changed(supervisor={"adapter": adapter, "threshold": supervision.threshold})
+def bank_inputs(experiment: Experiment) -> Inputs:
+    """Return the inputs of the unsupervised episodes whose states a supervisor is trained on."""
+    role = experiment.config.supervisor
+    own = {"supervisor.prompt": _prompt_input(Prompts.of(role)), "supervisor.can_send_back": bool(role.max_returns)}
+    return experiment.base.inputs | own
 
 
-def _check_adapter(config: SupervisorConfig, folder: Path) -> None:
-    if not (adapter := Adapter(folder)).weights_file.exists():
-        raise RootstillError(f"supervisor.adapter: {folder} holds no PEFT adapter; name a run's `supervisor` folder")
-    config.require_token_ids("supervisor", f"load {folder}, which supervisor.adapter=null leaves out")
-    if adapter.has_card and (model := adapter.card.policy.model) != config.model:
-        raise RootstillError(
-            f"{folder} is for {model}, not {config.model}; set supervisor.model, or supervisor.adapter=null"
-        )
+def training_inputs(experiment: Experiment) -> Inputs:
+    """Return all that decides the supervisor's training, but for its number of rounds."""
+    config, role = experiment.config, experiment.config.supervisor.changed(mode="watch")
+    inputs = bank_inputs(experiment) | experiment.actor("supervisor", role).inputs("supervisor")
+    inputs |= settings_of(config.train, "train", ONLINE_TRAINING)
+    inputs |= settings_of(role.train, "supervisor.train", exclude={"rounds"})
+    with contextlib.suppress(NoRooms):
+        inputs |= experiment.judged(experiment.rooms["train"])
+    return inputs
+
+
+def require_current_supervisor(experiment: Experiment) -> None:
+    adapter = experiment.run.home.trained("supervisor")
+    if adapter and (reason := why_stale(adapter.card.inputs, training_inputs(experiment))):
+        raise Stale(f"the trained supervisor is stale: {reason}; run `supervisor`, or set supervisor.adapter=null")
 
 
 def view_key(config: SupervisorConfig, prompts: Prompts) -> str:
@@ -110,34 +125,32 @@ def _threshold(config: SupervisorConfig, prompts: Prompts, folder: Path | None, 
     return 0.5
 
 
-def pick_threshold(config: Config, run: RunFolder, rate: float | None) -> dict[str, Any]:
+def pick_threshold(config: SupervisorConfig, root_model: str, run: RunFolder, rate: float | None) -> dict[str, Any]:
     """Find the threshold that gives `rate` interventions in an episode, from the odds that the run has stored."""
-    source, episodes = _stored_odds(config, run)
+    source, episodes = _stored_odds(config, root_model, run)
     if not any(episodes):
         raise RootstillError(
             f"{run.path} has no odds from this supervisor on this root; run `supervisor`, or `eval` with "
             "supervisor.mode=watch supervisor.threshold=1, which never intervenes"
         )
-    cap = config.supervisor.max_interventions
-    threshold = threshold_for(episodes, config.supervisor.rate if rate is None else rate, cap)
+    cap = config.max_interventions
+    threshold = threshold_for(episodes, config.rate if rate is None else rate, cap)
     expected_rate = rate_at(episodes, threshold, cap)
     return {"threshold": threshold, "rate": expected_rate, "episodes": len(episodes), "source": source}
 
 
-def _stored_odds(config: Config, run: RunFolder) -> tuple[str, Episodes]:
+def _stored_odds(config: SupervisorConfig, root_model: str, run: RunFolder) -> tuple[str, Episodes]:
     """Return the best stored odds, after their source: episodes where it could not intervene, or else the bank."""
-    role = config.supervisor.changed(mode="watch", threshold=1.0)
-    supervision = supervision_of(role, run)
-    assert supervision
-    wanted = view_key(role, supervision.prompts), supervision.adapter and supervision.adapter.digest
+    prompts, folder = Prompts.of(config), adapter_folder(config, run)
+    wanted = view_key(config, prompts), folder and Adapter(folder).digest
     watched = [
         record
         for rollout in run.rollouts()
         if (record := rollout.supervised) and record.mode == "watch" and record.policy and not rollout.error
-        if (record.view, record.policy.adapter) == wanted and rollout.policy.model == config.root.model
+        if (record.view, record.policy.adapter) == wanted and rollout.policy.model == root_model
     ]
     if silent := [record.odds for record in watched if record.threshold == 1]:
         return "watched", silent
-    if banked := banked_odds(role, supervision.prompts, adapter_folder(role, run), run):
+    if banked := banked_odds(config, prompts, folder, run):
         return "banked", banked.episodes
     return "supervised", [record.odds for record in watched]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from rootstill.core.records import Record, Rollout, Stored
 from rootstill.core.roles import SupervisorConfig, SupervisorTrainConfig
 from rootstill.core.run_folder import RunFolder
-from rootstill.filtering.traits import events_of
+from rootstill.harness.events import StateEvent, distinct_events, of_kind
 from rootstill.harness.hook import Advice, Moment, Update
 from rootstill.harness.journal import Journal
 from rootstill.supervisor.prompts import Brief, Prompts
@@ -42,14 +42,17 @@ class Banker:
 
     async def __call__(self, given: Update) -> None:
         update = actionable(given, self._config)
-        if update and not self._journal.recall(key := self._keys.of(update)):
+        if update and not self._journal.recall(StateEvent, key := self._keys.of(update)):
             fast, slow = self._prompts.ask(self._brief, update)
-            fields = {"moment": update.moment, "turns": len(update.turns), "can_send_back": update.returns is not None}
-            self._journal.record("state", key=key, **fields, fast=fast, slow=slow)
+            moment, turns, can_send_back = update.moment, len(update.turns), update.returns is not None
+            self._journal.record(
+                StateEvent(key=key, moment=moment, turns=turns, can_send_back=can_send_back, fast=fast, slow=slow)
+            )
 
 
 def states_of(run: RunFolder, rollout: Rollout) -> list[State]:
-    return [State(rollout=rollout.id, **event) for event in events_of(run, rollout) if event["event"] == "state"]
+    events = of_kind(distinct_events(run.journal(rollout.id)), StateEvent)
+    return [State(rollout=rollout.id, **vars(event)) for event in events]
 
 
 def pick_states(

@@ -6,16 +6,18 @@ import random
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.hashing import derive_seed, digest
-from rootstill.core.records import Message, Supervised
+from rootstill.core.messages import Message
+from rootstill.core.records import Supervised
 from rootstill.core.roles import SupervisorConfig
 from rootstill.engines.pool import Model
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Odds, Reply, Sample, TurnRequest
+from rootstill.harness.events import AdviceEvent, OddsEvent
 from rootstill.harness.hook import Advice, Update
 from rootstill.harness.journal import Journal
 from rootstill.rooms.room import Room
@@ -54,6 +56,7 @@ class SupervisorModel:
         return Draft(model.read(ids, sample), tuple(ids), sample)
 
 
+Step = TypeVar("Step", bound=OddsEvent)
 MOMENTS = {"watch": ("turn", "wave", "finish"), "plan": ("start",), "final_check": ("finish",)}
 MAX_FAILURES = 3
 """After this many failures of its server in a row, an episode stops waiting for the supervisor's retries."""
@@ -113,18 +116,18 @@ class Watcher:
         fast, slow = self._prompts.ask(self._brief, update)
         if (threshold := self.record.threshold) is not None:
             draw = self._rng.random()
-            odds = await self._journalled("odds", key, update, lambda: self._fast(fast))
-            if (z := odds.get("z")) is None:
+            odds = await self._journalled(OddsEvent, "odds", key, update, lambda: self._fast(fast))
+            if (z := odds.z) is None:
                 return None
             self._add(odds=(z,))
             if draw >= chance(z, threshold):
                 return None
-        event = await self._journalled("advice", key, update, lambda: self._slow(slow, key, update))
+        event = await self._journalled(AdviceEvent, "advice", key, update, lambda: self._slow(slow, key, update))
         # Threads of a cell can hand waves back side by side. In the last turn, a note would never be read.
-        if "text" not in event or self._capped or not (update.turns_left or event["send_back"]):
+        if event.text is None or self._capped or not (update.turns_left or event.send_back):
             return None
-        self._add(interventions=1, sent_back=event["send_back"])
-        return Advice(event["text"], event["send_back"])
+        self._add(interventions=1, sent_back=event.send_back)
+        return Advice(event.text, event.send_back)
 
     async def _fast(self, prompt: str) -> dict[str, Any]:
         return dataclasses.asdict(await self._model.fast(prompt, self._seed))
@@ -139,22 +142,22 @@ class Watcher:
         return event | (dataclasses.asdict(advice) if advice else {})
 
     async def _journalled(
-        self, name: str, key: str, update: Update, call: Callable[[], Awaitable[dict[str, Any]]]
-    ) -> dict[str, Any]:
+        self, kind: type[Step], name: str, key: str, update: Update, call: Callable[[], Awaitable[dict[str, Any]]]
+    ) -> Step:
         """Replay the call's event, or make and journal it: a failure too, or a resumed episode could diverge."""
         key = digest(name, key)
-        if (event := self._journal.recall(key)) is None:
-            event = {"failure": self.record.failure}
+        if (event := self._journal.recall(kind, key)) is None:
+            fields: dict[str, Any] = {"failure": self.record.failure}
             try:
                 if self._failure_streak < MAX_FAILURES:
-                    event, self._failure_streak = await call(), 0
+                    fields, self._failure_streak = await call(), 0
             except RootstillError as error:
-                event = {"failure": str(error)}
+                fields = {"failure": str(error)}
                 self._failure_streak += isinstance(error, EngineError)
-            self._journal.record(name, key=key, moment=update.moment, turn=len(update.turns), **event)
-        changes: dict[str, Any] = {"usage": self.record.usage.plus(*event.get("tokens", (0, 0)))}
-        self.record = self.record.model_copy(update=changes | {"failure": event.get("failure", self.record.failure)})
-        self._add(failures="failure" in event)
+            event = self._journal.record(kind(key=key, moment=update.moment, turn=len(update.turns), **fields))
+        usage = self.record.usage.plus(*event.tokens or (0, 0))
+        self.record = self.record.model_copy(update={"usage": usage, "failure": event.failure or self.record.failure})
+        self._add(failures=event.failure is not None)
         return event
 
     def _add(self, **more: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +14,22 @@ from rootstill.core.artefacts import Adapter
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_text
 from rootstill.core.progress import note
-from rootstill.core.roles import RoleConfig
-from rootstill.core.run_folder import RunFolder
+from rootstill.core.roles import RoleConfig, TrainedRole
 from rootstill.engines.effect import compare_effect
 from rootstill.engines.hub import copy_small_files
+from rootstill.engines.identity import require_same_base, weights_digest
 from rootstill.engines.vllm_process import served_rank
 from rootstill.engines.weights import load_model
 
 
-def export_root(run: RunFolder, root: str, out: Path, merge: bool = False, dtype: str | None = None) -> None:
+def export_root(
+    trained: Mapping[TrainedRole, Adapter], out: Path, merge: bool = False, dtype: str | None = None
+) -> None:
     """Write a trained root to `out`, and the sub-agents that were trained with it to `out/subagent`."""
-    subagents = run.of_role("subagent")
-    folders = {links: name for links, name in ((run, ""), (subagents, "subagent")) if links.trained(root)} or {run: ""}
-    adapters = {name: links.require_trained(root) for links, name in folders.items()}
-    for stale in filter(None, (links.why_stale(root) for links in folders)):
-        note(f"export: {stale}")
+    adapters = {"" if role == "root" else role: adapter for role, adapter in trained.items()}
+    for role, adapter in trained.items():
+        if weights := weights_digest((base := adapter.card.policy).model):
+            require_same_base(adapter, base.model_copy(update={"weights": weights}), role)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise RootstillError(f"{out} exists already; name a new or empty folder")
     if dtype and not (merge and all(adapter.rank for adapter in adapters.values())):

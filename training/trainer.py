@@ -9,9 +9,9 @@ import torch
 from accelerate import Accelerator
 
 from rootstill.training import prefixes
+from rootstill.training.host_offload import Parked
 from rootstill.training.model import Route, Row, TokenLogprobs, deal
 from rootstill.training.sharding import shard, spread_like, whole
-from rootstill.training.stepping_aside import Parked
 
 _FILLER = Row(torch.tensor([0, 0, 0]), torch.tensor([False, False, True]))
 """What a process with nothing to do computes, at no weight."""

@@ -1,4 +1,3 @@
-# Stored runs pin a hash of this text. Before you change it, copy it to earlier/default-N.yaml, so that they go on.
 - system: |
     You lead the due diligence on an M&A data room. You work from a Python REPL, have sub-agents read the documents,
     and write a memo. Only the memo is graded, and nobody will answer questions.

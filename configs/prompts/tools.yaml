@@ -1,4 +1,4 @@
-# For the tool loop that an RLM is compared with. Before you change it, copy it to earlier/tools-N.yaml.
+# For the tool loop that an RLM is compared with.
 - system: |
     You lead the due diligence on an M&A data room. Read it with your tools, and write the deliverable with `write`.
     Only what you write there is graded. Call `finish` when it is complete. You have {{ harness.max_turns }} turns.

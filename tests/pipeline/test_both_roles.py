@@ -21,8 +21,8 @@ def test_both_roles_go_through_two_rounds_and_every_arm(cli, tmp_path):
     assert len(gaps) == 6 and max(gaps) < 1e-4  # So the second round was sampled with the first one's adapters.
 
     run = RunFolder.open(path)
-    root, reader = (run.of_role(role).trained("distilled").digest for role in ("root", "subagent"))
-    controls = tuple(run.of_role(role).trained("unfiltered").digest for role in ("root", "subagent"))
+    root, reader = (run.trained("distilled", role).digest for role in ("root", "subagent"))
+    controls = tuple(run.trained("unfiltered", role).digest for role in ("root", "subagent"))
     used = {rollout.arm: (rollout.policy.adapter, rollout.subagent_policy.adapter) for rollout in run.rollouts("eval")}
     assert used == {
         "base": (None, None),
@@ -33,7 +33,7 @@ def test_both_roles_go_through_two_rounds_and_every_arm(cli, tmp_path):
         "unfiltered": controls,
     }
     assert set(json.loads(run.report.read_text())["arms"]) == set(used) and len({root, reader, *controls}) == 4
-    assert cli("run", *settings).out.count("have their adapter already") == 6
+    assert cli("run", *settings).out.count("have their adapter already") == 4
 
     assert cli("export", path, tmp_path / "out").code == 0
     assert "sub-agent" in (tmp_path / "out/subagent/README.md").read_text()

@@ -33,8 +33,8 @@ def in_dataset(world):
 def test_labels_override_the_rules_until_they_are_cleared(world, cli):
     cli("label", world.path, *world.poor[:2], "--keep", "--note", "careful")
     cli("label", world.path, world.good[0], "--drop")
-    assert "labels have changed" in world.run("train")[1]
-    assert "labels have changed" in cli("dataset", "export", world.path, world.folder / "out.jsonl").err
+    assert "labels changed" in world.run("train")[1]
+    assert "labels changed" in cli("dataset", "export", world.path, world.folder / "out.jsonl").err
     printed, _ = world.run("filter")
     assert in_dataset(world) == {*world.poor[:2], *world.good[1:]} and "2 back" in printed
     dataset = world.stored().latest_dataset()
@@ -62,7 +62,7 @@ def test_labels_override_the_rules_until_they_are_cleared(world, cli):
 def test_a_file_of_labels_as_people_save_it(world, cli, text, encoding, flags):
     (file := world.folder / "labels.csv").write_bytes(text.format(*world.good).encode(encoding))
     assert not cli("label", world.path, "--file", file, *flags).code
-    labels = [world.stored().label(name) for name in world.good[:2]]
+    labels = [world.stored().labels().get(world.stored().rollout(name).subject) for name in world.good[:2]]
     assert (labels[0].decision, labels[0].note, labels[1]) == ("drop", "é", None)
 
 
@@ -72,7 +72,7 @@ def test_one_bad_label_stores_none(world, cli):
         file.write_text(f"rollout,label\n{{0}},drop\n{line}".format(*world.good))
         assert cause in cli("label", world.path, "--file", file).err
     assert "give one of" in cli("label", world.path, world.good[0], "--keep", "--drop").err
-    assert not world.stored().label(world.good[0])
+    assert not world.stored().labels()
 
 
 def test_show_selects_and_sorts(world, cli):

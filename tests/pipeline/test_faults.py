@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from aiohttp import web
-from scripted import ScriptedServer
 from world import World
 
 ALL = ("sample", "grade", "filter", "eval")
@@ -68,7 +67,7 @@ def test_another_checkpoint_under_the_same_model_name_is_refused(world):
     world.run("sample")
     assert "root.served_name" in world.run("sample", **{"sampling.per_room": 2, "root.served_name": "step-200"})[1]
     world.set_weights("root", 2)
-    assert "root.weights" in world.run("sample", **{"sampling.per_room": 2})[1]
+    assert "weights" in world.run("sample", **{"sampling.per_room": 2})[1]
 
 
 def test_an_arm_whose_weights_were_replaced_runs_again(world):
@@ -78,20 +77,6 @@ def test_an_arm_whose_weights_were_replaced_runs_again(world):
     assert "2 rollouts to run" in world.run("eval")[0] and world.report()["gains"]["twin"]["score"]["value"] < 0
     world.set_weights("other", 3)
     assert "2 rollouts to run" not in world.run("eval")[0] and world.report()["gains"]["twin"]["score"]["value"] == 0
-
-
-def test_grades_from_another_server_are_named_and_can_be_made_again(world, cli):
-    world.run("eval")
-    other = ScriptedServer()
-    try:
-        other.models["judge"] = lambda body: '{"reasoning": "", "verdict": "fail"}'
-        world.settings["judge.url"] = other.url
-        assert "redo RUN_DIR --grades" in world.run("eval")[0] and scores(world.report())["base"] > 0
-        assert cli("redo", world.folder / "run", "--grades").code == 0
-        printed = world.run("eval")[0]
-    finally:
-        other.close()
-    assert "--grades" not in printed and "2 rollouts to run" not in printed and scores(world.report())["base"] == 0
 
 
 def test_an_override_that_was_left_out_is_named_before_anything_runs(world, cli):
@@ -111,7 +96,7 @@ def test_redo_sets_aside_what_it_is_told_to_and_all_that_depends_on_it(world, cl
     assert len(world.stored().rollouts()) == 6 and world.stored().latest_dataset()
     assert cli("redo", path, "--arm", "twin", "--status", "finished").code == 0
     assert {rollout.arm for rollout in world.stored().rollouts()} == {"base"} and not (path / "report.json").exists()
-    assert cli("redo", path, first.id).code == 0 and "run `filter` first" in world.run("train")[1]
+    assert cli("redo", path, first.id).code == 0 and "dataset is stale" in world.run("train")[1]
     assert len(list(path.glob("redone/*/*/memo.md"))) == 3
     printed = world.run(*ALL)[0]
     assert "sample: 1 rollouts to run" in printed and "eval: 2 rollouts to run" in printed

@@ -16,7 +16,6 @@ from rootstill.core import RunFolder, load_config
 from rootstill.engines import pool
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.types import Sample
-from rootstill.grading import function
 
 REPOSITORY = Path(__file__).parents[2]
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (REPOSITORY / "docs/own-task.md").read_text(), re.M | re.S)
@@ -35,7 +34,6 @@ def asked_about(text):
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
-    monkeypatch.setattr(function, "_reported", set())
     for name, language in (("questions.jsonl", "json"), ("my_task.py", "python"), ("my_task.yaml", "yaml")):
         Path(name).write_text(printed(language))
     yield tmp_path
@@ -144,7 +142,7 @@ def test_a_failing_reward_leaves_rollouts_ungraded_and_shows_its_traceback_once(
         ("judge.function=my_task.py:rewrad", "has no function rewrad; it has: reward, total, keep"),
         ("judge.function=my_tsak.py:reward", "there is no file"),
         ("judge.function=my_task.py:total", "must take (answer, row)"),
-        ("filter.functions=no_such_package.rules:keep", "cannot import no_such_package.rules"),
+        ("filter.functions=no_such_package.rules:keep", "cannot load no_such_package.rules"),
         ("harness.tools=my_task.py", "names no function"),
     ],
 )
@@ -153,20 +151,20 @@ def test_a_wrong_function_is_refused_before_anything_is_sampled(hosted, cli, ser
 
 
 def test_a_replay_does_not_call_a_tool_again(hosted, server):
-    calls = []
-
     def lookup(name):
-        calls.append(name)
+        with open("calls.log", "a") as log:
+            print(name, file=log)
         return {"known": name} if name else 1 / 0
 
     server.models["root"] = turns(fence("lookup('')"), fence("finish(lookup(name='Ada')['known'])"))
     config = load_config(hosted[0], hosted[1:])
     run_stages(config, ["sample"], tools=[lookup])
-    run, made = RunFolder.open(config.run_dir), len(calls)
+    run = RunFolder.open(config.run_dir)
     first = run.rollouts()[0]
     (run.rollout_dir(first.id) / "rollout.json").unlink()
     run_stages(config, ["sample"], tools=[lookup])
-    assert len(calls) == made == 2 * len(run.rollouts()) and run.summary(run.rollout(first.id))["answer"] == "Ada"
+    assert len(Path("calls.log").read_text().splitlines()) == 2 * len(run.rollouts())
+    assert run.summary(run.rollout(first.id))["answer"] == "Ada"
     assert "lookup raised ZeroDivisionError" in run.trajectory(first.id).messages[3]["content"]
 
 

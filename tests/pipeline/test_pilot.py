@@ -10,7 +10,7 @@ from rootstill.core import RunFolder
 def test_a_pilot_takes_two_rooms_through_every_stage_even_if_none_passes(cli, tiny_models, tmp_path, method):
     """A random model gets nothing right, and ends its episode with its first complete reply."""
     settings = [f"run_dir={tmp_path}", f"root={{model: {tiny_models['llama']}, context_tokens: 4000, max_tokens: 900}}"]
-    settings += ["rooms.build={train_rooms: 5, eval_rooms: 3}", "sampling.per_room=2", "eval.base_greedy=false"]
+    settings += ["rooms.build={train_rooms: 5, eval_rooms: 3}", "sampling.per_room=4", "eval.base_greedy=false"]
     settings += [f"train={{method: {method}, learning_rate: 0.01}}"]
     result = cli("pilot", "demo", *settings)
     assert result.code == 0 and "nothing passes the filter" in result.out, result.err

@@ -43,13 +43,11 @@ def test_each_round_samples_and_trains_from_the_last_root_and_the_control_matche
     available = sum(each.round == 0 for each in trainable)  # A random model loses many of its turns.
     assert DatasetCard.load(run.path / "datasets" / control.dataset / "card.json").rows == min(4, available)
     assert list(json.loads(run.report.read_text())["distilled_over"]) == ["unfiltered"]
-    assert go("run", "whole")[1].count("have their adapter already") == 3
+    assert go("run", "whole")[1].count("have their adapter already") == 2
     for stage in ("sample", "grade", "filter", "train") * 2:
         staged, _ = go(stage, "staged")
     assert [adapter.card.round for adapter in staged.lineage()] == [0, 1] and len(staged.rollouts("train")) == 12
     go("train", "whole", "train.learning_rate=0.02", "eval.unfiltered=false")
-    go("report", "whole", "train.learning_rate=0.02", refusal="needs a control for this adapter")
-    go("eval", "whole", "train.learning_rate=0.02", "eval.unfiltered=false")
-    assert "round 1 was trained with train.learning_rate=0.01" in json.loads(run.report.read_text())["verdict"][-1]
-    outside = f"eval.arms.other={{adapter: {run.adapter}, root: {{model: another}}}}"
-    go("eval", "staged", outside, refusal="its adapter is for")
+    go("eval", "whole", "train.learning_rate=0.02", refusal="the dataset of round 2 is stale")
+    outside = f"eval.arms.other={{adapter: {run.link('adapter')}, root: {{model: another}}}}"
+    go("eval", "staged", outside, refusal="cannot load the model another")

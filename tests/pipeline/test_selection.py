@@ -10,9 +10,9 @@ from scipy import stats
 
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.eval.statistics import POWER, rooms_needed
-from rootstill.pipeline.rooms import RunRooms
 from rootstill.rooms import generate_rooms
 from rootstill.rooms.overlap import check_held_out
+from rootstill.sampling.experiment import Experiment
 
 
 def test_only_the_winner_on_the_validation_rooms_goes_on(tmp_path, monkeypatch, cli):
@@ -37,7 +37,7 @@ def test_only_the_winner_on_the_validation_rooms_goes_on(tmp_path, monkeypatch, 
     report = json.loads(run.report.read_text())
     assert report["selection"][0]["chosen"] == winner.choice.chosen and "unlike" not in str(report["verdict"])
     again = cli("run", "new").out
-    assert again.count("have their adapter already") == 3 and again.count(": 0 rollouts to run") == again.count(
+    assert again.count("have their adapter already") == 2 and again.count(": 0 rollouts to run") == again.count(
         "to run"
     )
 
@@ -50,7 +50,7 @@ def test_validation_rooms_share_nothing_with_either_side(source, tmp_path, reque
         generate_rooms(tmp_path / "all", 10, (1, 2), preset="mini")
         settings = [f"rooms.all={tmp_path / 'all'}"]
     config = load_config("cuad-distil", [*settings, "rooms.build.eval_rooms=2", "selection.rooms=2"])
-    rooms = RunRooms(config, RunFolder(tmp_path / "run"))
+    rooms = Experiment(config, RunFolder(tmp_path / "run")).rooms
     assert (len(rooms["train"]), len(rooms["validation"]), len(rooms["eval"])) == (6, 2, 2)
     for side in ("train", "eval"):
         check_held_out(rooms[side], rooms["validation"])

@@ -102,7 +102,9 @@ COMMANDS = (
     "sample table.yaml",
     "grade table.yaml",
     "label table --file labels.csv",
-    "run table.yaml",
+    "filter table.yaml",
+    "train table.yaml",
+    "eval table.yaml",
 )
 
 

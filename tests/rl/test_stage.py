@@ -86,7 +86,7 @@ def test_an_episode_that_ends_in_error_is_left_out_and_two_processes_take_the_st
 
     async def failing(*arguments):
         episode = await play(*arguments)
-        error = {"status": "error", "error": "down"} if arguments[5] == first_seed else {}
+        error = {"status": "error", "error": "down"} if arguments[4] == first_seed else {}
         return dataclasses.replace(episode, outcome=episode.outcome.model_copy(update=error))
 
     monkeypatch.setattr(sampler, "run_episode", failing)
@@ -104,8 +104,8 @@ def test_an_episode_that_ends_in_error_is_left_out_and_two_processes_take_the_st
 @pytest.mark.slow
 def test_base_distilled_rl_and_both_are_compared(go):
     run = go("sample grade filter train rl", "sampling.per_room=2", "rl.steps=1")
-    go("rl eval", "rl={start: distilled, steps: 1}")
-    torch.testing.assert_close(weights(run.path / "distilled_rl" / ".." / "0"), weights(run.adapter))
+    go("rl eval", "sampling.per_room=2", "rl={start: distilled, steps: 1}")
+    torch.testing.assert_close(weights(run.path / "distilled_rl" / ".." / "0"), weights(run.link("adapter")))
     report = json.loads(run.report.read_text())
     assert list(report["arms"]) == ["base", "distilled", "rl", "distilled_rl"]
     assert report["rl"]["rl"][0]["smoothed_reward"] == pytest.approx(1 / 3)

@@ -126,7 +126,11 @@ def test_a_shared_beginning_carries_loss_once_and_the_funnel_and_control_leave_b
     card = dataset.card
     assert (card.candidates, card.funnel, card.accepted_branches) == (2, (("low_score", 2, 0),), 2)
     assert [row["parent"] for row in read_rows(run.trained("unfiltered").dataset.rows_file)] == [None, None]
-    card = world("filter", *settings, "sampling.quota=null", "filter.min_score=0").latest_dataset().card
+    card = (
+        world("filter", *settings, "sampling.quota=null", "sampling.per_room=2", "filter.min_score=0")
+        .latest_dataset()
+        .card
+    )
     assert card.reasons[second["rollout"]] == "over_parent_cap"
 
 
@@ -140,3 +144,13 @@ def test_the_chance_of_a_branch_is_learnt_from_the_record(passes, low, high):
         record.enter(str(number), Family(tries, accepted, 1))
     record.enter("new", family := Family(1, 0, 1))
     assert low <= record.chance(family) < high + 0.02  # At 0.25, the truth is 0.25 * 0.45 / 0.85 = 0.13.
+
+
+def test_a_dropped_rollout_has_no_branches(world, cli):
+    world.fates("pg", "pg")
+    run = world("sample", *QUOTA)
+    dropped = run.rollouts()[0].id
+    cli("label", run.path, dropped, "--drop")
+    world("sample", *QUOTA)
+    assert not cli("dataset", "export", run.path, out := run.path.with_name("rows.jsonl")).err
+    assert dropped not in out.read_text()

@@ -89,10 +89,10 @@ def test_runs_that_fail_a_free_check_are_judged_only_when_a_filter_needs_them(wo
 
 def test_building_a_dataset_skips_them_and_grade_on_its_own_does_not(world):
     world(a="gl")
-    with pytest.raises(RootstillError, match="1 no_token_ids, 1 low_coverage"):
+    with pytest.raises(RootstillError, match=r"1 accepted, 1 low_coverage, but .* no token ids"):
         world.go("sample grade filter", "sampling.per_room=2")
     assert scores(world.go("")) == [1, None]
-    assert scores(world.go("grade")) == [1, 1]
+    assert scores(world.go("grade", "sampling.per_room=2")) == [1, 1]
 
 
 def test_grading_stops_when_the_threshold_is_out_of_reach_and_is_completed_later(world, server):

@@ -2,14 +2,12 @@
 
 import asyncio
 import errno
-import json
 import os
 import resource
 import signal
 import subprocess
 import threading
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -18,7 +16,6 @@ from processes import ROOTSTILL, children_of, eventually, is_running
 from scripted import CLOSING, fence, prompt_of, turns
 
 from rootstill.core import RootstillError, files
-from rootstill.core.run_folder import Manifest
 
 
 def events(played, kind):
@@ -132,17 +129,6 @@ def test_a_replay_that_writes_another_memo_is_noticed_and_the_root_sees_the_trut
 def test_a_resume_gives_no_fresh_time(broken_off):
     played = broken_off("import time; time.sleep(1)")
     assert events(played, "end")[-1]["used_s"] >= 1 and played.rollout.seconds >= 1
-
-
-def test_a_run_from_before_hand_overs_goes_on_with_the_hash_that_its_journals_have(play, tmp_path):
-    released = Manifest.load(Path(__file__).parents[1] / "core/format-1/run.json").pinned["train"]
-    played = play(settings=["harness.max_handovers=0"])
-    unhashed = {f"{role}.{key}" for role in ("root", "subagent") for key in ("served_name", "weights")}
-    assert json.loads((tmp_path / "run/run.json").read_text())["pinned"]["train"].keys() - unhashed == released.keys()
-    assert len(play(settings=["sampling.per_room=2"]).run.rollouts()) == 2
-    assert played.run.pinned("train").keys() - unhashed == released.keys()
-    with pytest.raises(RootstillError, match=r"harness.max_handovers \(was 0, now 2\)"):
-        play(settings=["harness.max_handovers=2"])
 
 
 def test_what_a_budget_buys_does_not_depend_on_other_rollouts(play, server, tmp_path):

@@ -3,20 +3,21 @@
 import asyncio
 import itertools
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from scripted import fence, prompt_of
 
 from rootstill.cli import run_stages
-from rootstill.core import RootstillError, RunFolder, load_config
+from rootstill.core import RootstillError, load_config
 from rootstill.engines.embedded import EmbeddedEngine
 from rootstill.engines.hub import load_format
 from rootstill.engines.types import Sample
 from rootstill.filtering.dataset import read_rows
 from rootstill.harness.hook import Advice
-from rootstill.rooms import load_rooms
-from rootstill.sampling.jobs import Arm, plan_jobs
+from rootstill.pipeline.opening import for_writing
+from rootstill.sampling.jobs import plan_jobs
 from rootstill.sampling.runner import Runner
 from rootstill.supervisor import forks
 from rootstill.supervisor.trials import states_of
@@ -69,10 +70,12 @@ def fork(world, server, tmp_path, monkeypatch):
                 return await call(self, update)
 
             monkeypatch.setattr(kind, "__call__", spy)
-        with RunFolder.locked(config.run_dir) as run:
-            bank = plan_jobs(load_rooms(tmp_path / "rooms", run.store), "train", [Arm("bank", 1.0, variant="v")], 1)
-            hooks = forks.TrainingHooks(config.supervisor, run, bank, None)
-            async with Runner(config, run, "train", [bank[0].room], [bank[0].arm], hooks) as runner:
+        with for_writing(config) as experiment:
+            run, role = experiment.run, config.supervisor.changed(mode="watch")
+            bank = plan_jobs(experiment.rooms["train"], [arm := experiment.arm("bank", "train", experiment.base)], 1)
+            hooks = forks.TrainingHooks(role, experiment.actor("supervisor", role), run, bank)
+            arm = replace(arm, setup=replace(arm.setup, hooks=hooks))
+            async with Runner(experiment, [arm], [bank[0].room]) as runner:
                 await runner.run_graded(bank, "bank")
                 states = states_of(run, parent := run.rollout(bank[0].id))
                 state = next(each for each in states if (each.moment, each.turns) == (moment, turns))

@@ -6,6 +6,7 @@ import random
 
 from rootstill.core import RunFolder
 from rootstill.core.artefacts import Adapter
+from rootstill.core.hashing import digest
 from rootstill.core.records import Grade, Policy, Rollout, Usage, Verdict
 from rootstill.engines.pool import EnginePool
 
@@ -32,12 +33,13 @@ def rollout(room="a", index=0, arm="base", **fields):
     plain = {"status": "finished", "turns": 1, "subagent_calls": 1, "subagent_failures": 0, "subagent_cut_off": 0}
     plain |= {"coverage": 1.0, "doc_coverage": 1.0, "root_usage": Usage(), "subagent_usage": Usage(), "seconds": 1}
     plain |= {"room_digest": room, "room_tokens": 100, "split": "train", "seed": 0, "policy": Policy(model="m")}
-    return Rollout(id=f"train-{arm}-{room}-{index}", room=room, index=index, arm=arm, **plain | fields)
+    plain |= {"id": f"train-{arm}-{room}-{index}", "store": "", "arm_id": arm, "memo": digest(""), "content": ""}
+    return Rollout(room=room, index=index, arm=arm, **plain | fields)
 
 
 def grade(*marks):
     verdicts = [Verdict(criterion=str(number), passed=mark, reasoning="") for number, mark in enumerate(marks)]
-    return Grade(judge="rules", key="", verdicts=verdicts)
+    return Grade(judge="rules", key="", inputs={}, verdicts=verdicts)
 
 
 def empty_adapter(folder):
@@ -48,7 +50,7 @@ def empty_adapter(folder):
 
 
 def open_pool(config):
-    return contextlib.aclosing(EnginePool(config, RunFolder(config.run_dir)))
+    return contextlib.aclosing(EnginePool(config.serving, RunFolder(config.run_dir)))
 
 
 def random_adapter(role, folder, std=0.01):

@@ -47,6 +47,8 @@ class ScriptedServer:
     def __init__(self):
         self.models = {"reader": lambda body: "Noted."}
         self.routes = {}
+        self.companions = []
+        """Other servers, which are closed with this one."""
         self.requests = []
         self.preflights = []
         """Trial requests before a stage, which the models do not see. Set it to None to have them answer these too."""
@@ -59,6 +61,8 @@ class ScriptedServer:
         return [body for body in self.requests if body.get("model") == model]
 
     def close(self):
+        for server in self.companions:
+            server.close()
         asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()

@@ -10,14 +10,17 @@ from pathlib import Path
 import tiny
 from aiohttp import web
 from making import prose, write_task
-from scripted import fence, prompt_of
+from scripted import ScriptedServer, fence, prompt_of
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, RunFolder, load_config
-from rootstill.core.hashing import derive_seed
+from rootstill.core.artefacts import Adapter
+from rootstill.core.hashing import derive_seed, digest
 from rootstill.engines import pool
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.types import Sample
+from rootstill.filtering.dataset import read_rows
+from rootstill.training import launch
 
 WORDS = tiny.tokenizer("smollm2")
 CODE = "for path, reply in review('Fee?', list(context)[:{}]).wait().items(): write_memo(reply)\nfinish()"
@@ -30,7 +33,7 @@ FAULTS = {
 
 
 class Root:
-    """Reads as many documents as its weights file says, or by its seed one fewer."""
+    """Reads as many documents as its weights file says, or by its seed one fewer. An adapter changes how often."""
 
     def __init__(self, role):
         self.reads = int(Path(role.model, "model.bin").read_text())
@@ -39,8 +42,21 @@ class Root:
         pass
 
     async def generate(self, prompt, decoding):
-        ids = WORDS.encode(fence(CODE.format(self.reads - decoding.seed % 2)) + "<|im_end|>")
+        skips = decoding.seed % (2 + (int(decoding.adapter.digest, 16) % 3 if decoding.adapter else 0)) == 1
+        code = CODE.format(self.reads - skips)
+        code = code.replace("write_memo(reply)", "write_memo(mark(reply))") if "mark(" in WORDS.decode(prompt) else code
+        ids = WORDS.encode(fence(code) + "<|im_end|>")
         return Sample(tuple(ids), (-1.0,) * len(ids), "stop")
+
+
+def pretend_to_train(job):
+    """Write an adapter whose content follows from the rows, the settings and the adapter that it starts from."""
+    rows = sorted(row["input_ids"] for row in read_rows(job.dataset / "train.parquet"))
+    for step, folder in {**job.kept, len(job.steps): job.folder}.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "adapter_config.json").write_text('{"r": 8}')
+        made_from = rows, step, job.config.learning_rate, job.start and Adapter(job.start).digest
+        (folder / "adapter_model.safetensors").write_text(digest(made_from))
 
 
 class World:
@@ -77,6 +93,7 @@ class World:
             return Root(role)
 
         monkeypatch.setattr(pool.EnginePool, "start_engine", start)
+        monkeypatch.setattr(launch, "run_training", pretend_to_train)
         monkeypatch.setattr(pool, "load_format", lambda *_: ChatFormat(WORDS))
 
     def set_weights(self, name, reads):
@@ -111,6 +128,37 @@ class World:
             except RootstillError as refusal:
                 return printed.getvalue(), str(refusal)
         return printed.getvalue(), ""
+
+    def use_reward(self, credit=1):
+        """Grade by a function whose credit for each fee stands in a module that it imports."""
+        (self.folder / "credit.py").write_text(f"CREDIT = {credit}\n")
+        (self.folder / "reward.py").write_text(
+            "from credit import CREDIT\n\n\ndef reward(answer, row):\n"
+            "    ids = [each['id'] for each in row['criteria']]\n"
+            "    return CREDIT * sum(f'[{name}]' in answer for name in ids) / len(ids)\n"
+        )
+        self.settings["judge.function"] = f"{self.folder / 'reward.py'}:reward"
+
+    def use_tool(self, keep=99):
+        """Have the root pass each reply through a tool, which cuts it to a length that its file sets."""
+        (self.folder / "tool.py").write_text(f"KEEP = {keep}\n\n\ndef mark(text):\n    return text[:KEEP]\n")
+        self.settings["harness.tools"] = f"{self.folder / 'tool.py'}:mark"
+
+    def set_criterion(self, split, room, present):
+        """Add a criterion that no memo meets to a rubric, or take it away."""
+        task = json.loads((file := self.folder / split / f"{split}{room}" / "task.json").read_text())
+        extra = {"id": "extra", "title": "Fee", "match_criteria": "PASS if it has <fee-extra>."}
+        task["criteria"] = [each for each in task["criteria"] if each != extra] + [extra] * present
+        file.write_text(json.dumps(task))
+
+    def another_server(self, lenient=False):
+        """Start a server with models of the same names. A lenient one's judge passes everything."""
+        server = ScriptedServer()
+        server.models.update(self.server.models)
+        if lenient:
+            server.models["judge"] = lambda body: self._judge(body | {"model": "lenient"})
+        self.server.companions.append(server)
+        return server
 
     def report(self, run_dir="run"):
         return json.loads((self.folder / run_dir / "report.json").read_text())

@@ -1,54 +1,60 @@
-"""Keeps a run's rooms in the text that they were sampled with, when a better reader would give their files another."""
+"""Finds the rooms that a run of format 1 built, and the text that the first release's readers gave their files."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 
-from rootstill.core.files import read_lines
-from rootstill.core.progress import note
-from rootstill.core.records import Damaged, Stored
+from rootstill.core.config import Config, is_table
+from rootstill.core.hashing import derive_seed, digest
+from rootstill.core.inputs import key_of
+from rootstill.core.records import Damaged
 from rootstill.core.run_folder import RunFolder
+from rootstill.harness.events import read_events
 from rootstill.rooms.readers.formats import PLAIN
-from rootstill.rooms.room import Room
-from rootstill.rooms.store import Store, whole_store
+from rootstill.rooms.room import Room, load_rooms
+from rootstill.rooms.run_rooms import recipe_of
+from rootstill.rooms.sampled_text import Origins
+from rootstill.rooms.store import Store
 
 LEAST_SHARED_WORDS = 0.8
 _OLD_MARKS = re.compile(r"\[(?:symbol|picture |cell |page \d+ has|attachment [^\]]* could not)[^\]]*\]")
 
 
-class Origins(Stored):
-    stores: dict[str, str] = {}  # noqa: RUF012
-    """The store that a run uses, by a hash of the names and bytes of the files that it was read from."""
+def built_folders(config: Config, run: RunFolder) -> dict[str, str]:
+    """Return the name of each folder of built rooms, by the key of its recipe. The name had their number in it."""
+    names, build = {}, config.rooms.build
+    builds = (
+        [build, build.changed(tuning=True), build.changed(seed=derive_seed(build.seed, "validation"))] if build else []
+    )
+    for folder, each in ((folder, each) for folder in run.path.glob("rooms/*-*") for each in builds):
+        side, _, suffix = folder.name.partition("-")
+        recipe = recipe_of(each, side)  # type: ignore[arg-type]
+        if digest(len(list(folder.iterdir())), {key: recipe[key] for key in recipe if key != "side"})[:8] == suffix:
+            names[key_of(recipe)] = folder.name
+    return names
 
 
-def in_sampled_text(rooms: Sequence[Room], run: RunFolder) -> list[Room]:
-    """Give each room its store in `run`. Once the run has rollouts, unchanged files keep the text that they had."""
-    file = run.store / "origins.json"
-    before = (Origins.load_if_whole(file) or Origins()).stores
-    origins, has_rollouts = dict(before), any(run.path.glob("rollouts/*"))
-    unrecorded: _FirstRelease | None = None
-    kept = []
-    for room in rooms:
-        earlier = whole_store(run.store / origins[room.origin]) if has_rollouts and room.origin in origins else None
-        if has_rollouts and not earlier and not (run.store / room.store.digest).exists():
-            unrecorded = unrecorded or _FirstRelease(run, before.values())
-            earlier = unrecorded.store_of(room)
-        kept.append(replace(room, store=earlier or room.store.kept_in(run.store)))
-        origins[room.origin] = kept[-1].store.digest
-    if origins != before:
-        Origins(stores=origins).save(file)
-    if count := sum(old.store.digest != new.store.digest for old, new in zip(kept, rooms, strict=True)):
-        note(f"rooms: {count} keep the text that this run began with; a new run_dir would get today's reading of them")
-    return kept
+def record_origins(config: Config, run: RunFolder) -> None:
+    """Record which store each room's files were sampled as, where the run has not."""
+    rooms, file = config.rooms, run.store / "origins.json"
+    sources = [
+        path for path in (rooms.train, rooms.eval, rooms.all) if path and not is_table(path, bool(rooms.columns))
+    ]
+    origins = dict((Origins.load_if_whole(file) or Origins()).stores)
+    unrecorded = _Unrecorded(run, origins.values())
+    for room in (room for path in sources if path.exists() for room in load_rooms(path, need_rubrics=False)):
+        is_known = room.origin in origins or (run.store / room.store.digest).exists()
+        if not is_known and (store := unrecorded.store_of(room)):
+            origins[room.origin] = store.digest
+    Origins(stores=origins).save(file)
 
 
 def _file_names(store: Store) -> frozenset[str]:
     return frozenset(name.partition(" > ")[0] for name in (*store.documents, *store.unreadable))
 
 
-class _FirstRelease:
+class _Unrecorded:
     """The stores of a run that did not record their files. They are recognised by names, text and times."""
 
     def __init__(self, run: RunFolder, recorded: Iterable[str]) -> None:
@@ -62,11 +68,8 @@ class _FirstRelease:
         self._used = {(rollout.room, rollout.store) for rollout in rollouts}
         self._sampled_at: dict[str | None, float] = {}
         for rollout in rollouts:
-            if (
-                rollout.store not in self._sampled_at
-                and (journal := run.rollout_dir(rollout.id) / "journal.jsonl").exists()
-            ):
-                self._sampled_at[rollout.store] = min((event.get("at", 0) for event in read_lines(journal)), default=0)
+            if rollout.store not in self._sampled_at:
+                self._sampled_at[rollout.store] = min((it.at for it in read_events(run.journal(rollout.id))), default=0)
 
     def store_of(self, room: Room) -> Store | None:
         stores = [store for store in self._by_names[_file_names(room.store)] if self._is_from_same_files(store, room)]

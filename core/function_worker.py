@@ -1,0 +1,205 @@
+"""The process in which a user's function runs. It notes which of the user's code and files the function loads."""
+
+import ast
+import asyncio
+import functools
+import importlib
+import inspect
+import json
+import numbers
+import os
+import signal
+import site
+import sys
+import threading
+import time
+import traceback
+import types
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+_LIBRARIES = (sys.prefix + "/lib", sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages())
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", os.path.expanduser("~/.cache/"))
+
+
+@dataclass
+class Report:
+    """How loading or calling the function went, and which files it has opened since the last report."""
+
+    value: Any = None
+    is_json: bool = True
+    error: str = ""
+    traceback: str = ""
+    read: set[str] = field(default_factory=set)
+    written: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    description: str
+    folder: str
+    sources: dict[str, bytes]
+    """The text of each of the user's modules, by its path."""
+    reached: list[str]
+    """Those parts of that code which the function can reach."""
+    constants: dict[str, str]
+
+
+_function: Callable[..., Any]
+_sources: dict[str, bytes] = {}
+_report = Report()
+_loop = functools.cache(asyncio.new_event_loop)  # One for all calls, since a client may be bound to it.
+
+
+def constants_of(function: object) -> dict[str, str]:
+    """Spell the plain values in a function's module, which a program may have changed since it imported that."""
+    values = getattr(inspect.unwrap(function), "__globals__", {})  # type: ignore[arg-type]
+    plain = ((name, value) for name, value in values.items() if isinstance(value, str | int | float | list | dict))
+    return {name: json.dumps(value, skipkeys=True, default=lambda _: "") for name, value in plain if name[:2] != "__"}
+
+
+def load(source: str | bytes, parameters: tuple[str, ...], sources: dict[str, bytes], parent: int) -> Report:
+    """Load a function by its reference or its pickle. Modules have the text in `sources`, whatever is on disk."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    _sources.update(sources)
+    _watch_files(source.partition(".")[0].partition(":")[0] if isinstance(source, str) else "")
+    return _reported(lambda: _load(source, parameters))
+
+
+def call(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Report:
+    """Call the function, and report its result as a JSON value."""
+
+    def spelled(value: Any) -> Any:
+        if hasattr(value, "tolist") or isinstance(value, numbers.Number):  # As from NumPy, torch or `fractions`.
+            return value.tolist() if hasattr(value, "tolist") else float(value)
+        _report.is_json = False
+        return repr(value)
+
+    def result() -> Any:
+        if inspect.isawaitable(value := _function(*arguments, **keywords)):
+            value = _loop().run_until_complete(value)
+        return json.loads(json.dumps(value, default=spelled, skipkeys=True))
+
+    return _reported(result)
+
+
+def _reported(work: Callable[[], Any]) -> Report:
+    global _report
+    try:
+        _report.value = work()
+    except BaseException as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _is_plumbing(frame.filename)]
+        _report.error = f"{type(error).__name__}: {error}"
+        _report.traceback = "".join(["Traceback:\n", *traceback.format_list(frames), _report.error])
+    sys.stdout.flush()
+    report, _report = _report, Report()
+    return report
+
+
+def _is_plumbing(file: str) -> bool:
+    return file == __file__ or "importlib" in file or "asyncio" in file
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _watch_files(package: str) -> None:
+    """Note each file that is opened from now on, but for those of Python, the system and other packages."""
+    get_code = SourceFileLoader.get_code
+
+    def is_users(path: str) -> bool:
+        return not path.startswith((*_LIBRARIES, *_SYSTEM)) or (f"-packages/{package}" in path and bool(package))
+
+    def code_of(loader: SourceFileLoader, name: str) -> Any:
+        if name.partition(".")[0] == "rootstill" or not is_users(path := os.path.realpath(loader.path)):
+            return get_code(loader, name)
+        _report.read.add(path)
+        return compile(_sources.get(path) or _sources.setdefault(path, Path(path).read_bytes()), path, "exec")
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if is_users(path) and not path.endswith((".py", ".pyc")) and "__pycache__" not in path:
+                (_report.written if arguments[2] & (os.O_WRONLY | os.O_RDWR) else _report.read).add(path)
+        elif event == "os.rename":
+            _report.written.add(os.path.realpath(os.fsdecode(arguments[1])))
+
+    SourceFileLoader.get_code = code_of  # type: ignore[assignment, method-assign]
+    sys.addaudithook(on_event)
+
+
+def _load(source: str | bytes, parameters: tuple[str, ...]) -> Loaded:
+    global _function
+    sys.path.append(os.getcwd())  # An installed command, unlike `python -m`, does not look there.
+    file, name = "", ""
+    if isinstance(source, bytes):
+        _function = cloudpickle.loads(source)
+    else:
+        place, _, name = source.rpartition(":")
+        module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        if not callable(found := getattr(module, name, None)):
+            own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+            raise LookupError(f"it has no function {name}; it has: {', '.join(own) or 'none'}")
+        _function, file = found, os.path.realpath(module.__file__ or "")
+    try:
+        signature = inspect.signature(_function)
+        signature.bind(*parameters) if parameters else None
+    except ValueError:  # Some built-in functions have no signature.
+        signature = inspect.Signature()
+    except TypeError:
+        raise TypeError(f"it must take ({', '.join(parameters)})") from None
+    description = f"{signature}`: {inspect.getdoc(_function) or ''}".rstrip(": ")
+    folder = os.path.dirname(file) or os.getcwd()
+    return Loaded(description, folder, dict(_sources), _reached(file, name), constants_of(_function))
+
+
+def _run_file(file: Path) -> types.ModuleType:
+    """Run a file as a module. It may import the files beside it."""
+    sys.path.append(str(file.parent))
+    module = types.ModuleType(f"_{file.stem}" if file.stem in sys.modules else file.stem)
+    module.__file__, sys.modules[module.__name__] = str(file), module
+    exec(SourceFileLoader(module.__name__, str(file)).get_code(module.__name__) or "", vars(module))
+    return module
+
+
+def _reached(file: str, name: str) -> list[str]:
+    """Return the user's code, less the definitions in `file` that `name` cannot reach and the modules only they use."""
+    body = ast.parse(_sources.get(file, b"")).body
+    kept, used, size = [], {name}, -1
+    while size < (size := len(used)):
+        everything = used & {"globals", "eval", "exec", "vars"}
+        kept = [node for node in body if everything or not (bound := _bound(node)) or bound & used]
+        used |= {inner.id for node in kept for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+    others = {path: text for path, text in _sources.items() if path != file}
+    unused = _imported([node for node in body if node not in kept]) - _imported(kept)
+    unused -= _imported([ast.parse(text) for text in others.values()])
+    modules = (text.decode(errors="replace") for path, text in others.items() if Path(path).stem not in unused)
+    return [*map(ast.unparse, kept), *sorted(modules)]
+
+
+def _bound(node: ast.stmt) -> set[str]:
+    """Return the names that a statement defines, if that is all it does."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        registers = any(not ast.unparse(each).endswith("cache") for each in node.decorator_list)
+        return set() if registers else {node.name}
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names} - {"*"}
+    if isinstance(node, ast.Assign) and all(isinstance(target, ast.Name) for target in node.targets):
+        return {ast.unparse(target) for target in node.targets}
+    return set()
+
+
+def _imported(nodes: list[Any]) -> set[str]:
+    found = [inner for node in nodes for inner in ast.walk(node)]
+    names = [inner.name for inner in found if isinstance(inner, ast.alias)]
+    names += [inner.module or "" for inner in found if isinstance(inner, ast.ImportFrom)]
+    return {part for name in names for part in name.split(".")}

@@ -1,0 +1,70 @@
+"""`Setup`: all that shapes an episode, resolved once from the config."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from rootstill.core.config import HarnessConfig
+from rootstill.core.hashing import digest
+from rootstill.core.inputs import Inputs, settings_of
+from rootstill.core.manifest import Prompt
+from rootstill.core.records import Supervised
+from rootstill.core.roles import TrainedRole
+from rootstill.core.user_functions import UserFunction
+from rootstill.engines.identity import Actor
+from rootstill.engines.pool import Model
+from rootstill.harness.hook import Advice, Update
+from rootstill.harness.journal import Journal
+from rootstill.rooms.room import Room
+
+
+class RecordedHook(Protocol):
+    """One episode's hook, with a record of what it did for the rollout."""
+
+    @property
+    def record(self) -> Supervised | None: ...
+
+    async def __call__(self, update: Update, /) -> Advice | None: ...
+
+
+class Hooks(Protocol):
+    """A model that watches every episode, through a hook that it makes for each."""
+
+    @property
+    def actor(self) -> Actor: ...
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    def hook(self, model: Model, rollout_id: str, room: Room, seed: int, journal: Journal) -> RecordedHook: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A teacher, a greedy control, a distilled root and a supervised one are all values of this."""
+
+    root: Actor
+    subagent: Actor
+    harness: HarnessConfig
+    prompt: Prompt
+    tools: tuple[UserFunction, ...] = ()
+    seed: int = 0
+    hooks: Hooks | None = None
+
+    def actor(self, role: TrainedRole) -> Actor:
+        return self.root if role == "root" else self.subagent
+
+    def with_actor(self, role: TrainedRole, actor: Actor) -> "Setup":
+        return replace(self, root=actor) if role == "root" else replace(self, subagent=actor)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return {
+            **self.root.inputs("root"),
+            **self.subagent.inputs("subagent"),
+            **settings_of(self.harness, "harness", exclude={"sandbox"}),
+            "harness.prompt": f"the text with hash {digest(self.prompt)[:8]}",
+            "harness.tools": [str(tool) for tool in self.tools],
+            "sampling.seed": self.seed,
+            "supervisor.mode": "none",
+        } | (self.hooks.inputs if self.hooks else {})
