@@ -1,7 +1,5 @@
 # One 80 GB GPU. One vLLM server is the root, the sub-agents and the judge; it sleeps while the adapter trains.
 # For rooms of your own: SET="rooms.all=harvey-labs/tasks/diligence", or rooms.train and rooms.eval.
-# A run that was sampled before these configs had Qwen's settings goes on with
-# SET="root.top_k=0 root.presence_penalty=0 subagent.top_p=1 subagent.top_k=0 subagent.presence_penalty=0".
 run_dir: runs/gpu-1
 rooms:
   build:
