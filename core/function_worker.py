@@ -2,12 +2,15 @@
 
 import ast
 import asyncio
+import contextlib
 import functools
 import importlib
 import inspect
 import json
+import multiprocessing
 import numbers
 import os
+import re
 import signal
 import site
 import sys
@@ -22,9 +25,11 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import loky.process_executor
 
-_LIBRARIES = (sys.prefix + "/lib", sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages())
+LIBRARIES = (sys.prefix + "/lib", sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages())
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", os.path.expanduser("~/.cache/"))
+_READERS_OF_CODE = ("importlib._bootstrap_external", "tokenize")  # For an import, and for a traceback.
 
 
 @dataclass
@@ -33,6 +38,8 @@ class Report:
 
     value: Any = None
     is_json: bool = True
+    is_lost: bool = False
+    """The process crashed or hung."""
     error: str = ""
     traceback: str = ""
     read: set[str] = field(default_factory=set)
@@ -47,25 +54,37 @@ class Loaded:
     """The text of each of the user's modules, by its path."""
     reached: list[str]
     """Those parts of that code which the function can reach."""
-    constants: dict[str, str]
+    constants: dict[str, dict[str, str]]
+    """By the name of each of those modules."""
 
 
 _function: Callable[..., Any]
 _sources: dict[str, bytes] = {}
+_modules: set[str] = set()
 _report = Report()
 _loop = functools.cache(asyncio.new_event_loop)  # One for all calls, since a client may be bound to it.
 
 
-def constants_of(function: object) -> dict[str, str]:
-    """Spell the plain values in a function's module, which a program may have changed since it imported that."""
-    values = getattr(inspect.unwrap(function), "__globals__", {})  # type: ignore[arg-type]
-    plain = ((name, value) for name, value in values.items() if isinstance(value, str | int | float | list | dict))
-    return {name: json.dumps(value, skipkeys=True, default=lambda _: "") for name, value in plain if name[:2] != "__"}
+def constants_of(module: str) -> dict[str, str]:
+    """Spell the plain values in a module, which a program may have changed since it imported that."""
+
+    def spelled(value: object) -> object:
+        return sorted(map(repr, value)) if isinstance(value, set | frozenset) else ""
+
+    constants = {}
+    for name, value in getattr(sys.modules.get(module), "__dict__", {}).items():
+        if name[:2] != "__" and isinstance(value, str | int | float | list | tuple | dict | set | frozenset | None):
+            with contextlib.suppress(ValueError):  # It may hold itself.
+                constants[name] = json.dumps(value, skipkeys=True, default=spelled)
+    return constants
 
 
 def load(source: str | bytes, parameters: tuple[str, ...], sources: dict[str, bytes], parent: int) -> Report:
     """Load a function by its reference or its pickle. Modules have the text in `sources`, whatever is on disk."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.setsid()  # Ctrl-C is the parent's to handle, and `_end_with` ends what the function has started.
+    os.dup2(2, 1)  # What it prints must not spoil a command's JSON.
+    multiprocessing.set_start_method(None, force=True)  # Under loky's, it could start no process of its own.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # Or loky replaces a worker that loads a model.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     _sources.update(sources)
     _watch_files(source.partition(".")[0].partition(":")[0] if isinstance(source, str) else "")
@@ -109,7 +128,7 @@ def _is_plumbing(file: str) -> bool:
 def _end_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.5)
-    os._exit(1)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _watch_files(package: str) -> None:
@@ -117,21 +136,30 @@ def _watch_files(package: str) -> None:
     get_code = SourceFileLoader.get_code
 
     def is_users(path: str) -> bool:
-        return not path.startswith((*_LIBRARIES, *_SYSTEM)) or (f"-packages/{package}" in path and bool(package))
+        return not path.startswith((*LIBRARIES, *_SYSTEM)) or (f"-packages/{package}" in path and bool(package))
 
     def code_of(loader: SourceFileLoader, name: str) -> Any:
         if name.partition(".")[0] == "rootstill" or not is_users(path := os.path.realpath(loader.path)):
             return get_code(loader, name)
         _report.read.add(path)
+        _modules.add(name)
         return compile(_sources.get(path) or _sources.setdefault(path, Path(path).read_bytes()), path, "exec")
+
+    def note(file: Any, is_written: bool = False) -> None:
+        if is_users(path := os.path.realpath(os.fsdecode(file))) and "__pycache__" not in path:
+            (_report.written if is_written else _report.read).add(path)
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
-            path = os.path.realpath(os.fsdecode(arguments[0]))
-            if is_users(path) and not path.endswith((".py", ".pyc")) and "__pycache__" not in path:
-                (_report.written if arguments[2] & (os.O_WRONLY | os.O_RDWR) else _report.read).add(path)
+            if sys._getframe(1).f_globals.get("__name__") not in _READERS_OF_CODE:
+                note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
         elif event == "os.rename":
-            _report.written.add(os.path.realpath(os.fsdecode(arguments[1])))
+            note(arguments[1], is_written=True)
+        elif event in ("subprocess.Popen", "os.system"):  # A file that the command names counts, as a script does.
+            command, folder = (arguments, "") if event == "os.system" else arguments[1:3]
+            for word in (word for part in map(os.fsdecode, command) for word in (part, *part.split())):
+                if os.path.isfile(path := os.path.join(os.fsdecode(folder or ""), word)) and "bin/" not in word:
+                    note(path)
 
     SourceFileLoader.get_code = code_of  # type: ignore[assignment, method-assign]
     sys.addaudithook(on_event)
@@ -159,7 +187,7 @@ def _load(source: str | bytes, parameters: tuple[str, ...]) -> Loaded:
         raise TypeError(f"it must take ({', '.join(parameters)})") from None
     description = f"{signature}`: {inspect.getdoc(_function) or ''}".rstrip(": ")
     folder = os.path.dirname(file) or os.getcwd()
-    return Loaded(description, folder, dict(_sources), _reached(file, name), constants_of(_function))
+    return Loaded(description, folder, dict(_sources), _reached(file, name), {it: constants_of(it) for it in _modules})
 
 
 def _run_file(file: Path) -> types.ModuleType:
@@ -179,23 +207,26 @@ def _reached(file: str, name: str) -> list[str]:
         everything = used & {"globals", "eval", "exec", "vars"}
         kept = [node for node in body if everything or not (bound := _bound(node)) or bound & used]
         used |= {inner.id for node in kept for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-    others = {path: text for path, text in _sources.items() if path != file}
+    others = {path: ast.parse(text) for path, text in _sources.items() if path != file}
     unused = _imported([node for node in body if node not in kept]) - _imported(kept)
-    unused -= _imported([ast.parse(text) for text in others.values()])
-    modules = (text.decode(errors="replace") for path, text in others.items() if Path(path).stem not in unused)
+    unused -= _imported([*others.values()])
+    modules = (ast.unparse(tree) for path, tree in others.items() if Path(path).stem not in unused)
     return [*map(ast.unparse, kept), *sorted(modules)]
 
 
 def _bound(node: ast.stmt) -> set[str]:
     """Return the names that a statement defines, if that is all it does."""
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        registers = any(not ast.unparse(each).endswith("cache") for each in node.decorator_list)
+        registers = any(not re.match(r"[\w.]*(cache|dataclass)\b", ast.unparse(each)) for each in node.decorator_list)
         return set() if registers else {node.name}
     if isinstance(node, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names} - {"*"}
     if isinstance(node, ast.Assign) and all(isinstance(target, ast.Name) for target in node.targets):
         return {ast.unparse(target) for target in node.targets}
-    return set()
+    if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+        return {node.target.id}
+    is_idle = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)  # A docstring.
+    return {"__doc__"} if is_idle or ast.unparse(node).startswith("if __name__ == '__main__':") else set()
 
 
 def _imported(nodes: list[Any]) -> set[str]:

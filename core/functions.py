@@ -18,7 +18,8 @@ def spelled(reference: str | Function) -> str:
     """Write a reference as text. One to a function from a notebook can be read, but not loaded again."""
     if isinstance(reference, str):
         return reference
-    return f"{getattr(reference, '__module__', '')}:{getattr(reference, '__qualname__', type(reference).__name__)}"
+    name = getattr(reference, "__qualname__", f"<object>.{type(reference).__name__}")
+    return f"{getattr(reference, '__module__', '')}:{name}"
 
 
 FunctionRef = Annotated[str | Function, PlainValidator(_validated), PlainSerializer(spelled, when_used="json")]

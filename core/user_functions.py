@@ -24,7 +24,7 @@ from rootstill.core import function_worker
 from rootstill.core.config import FunctionsConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import file_digest
-from rootstill.core.function_worker import Loaded, Report, constants_of
+from rootstill.core.function_worker import LIBRARIES, Loaded, Report, constants_of
 from rootstill.core.functions import Function, name_of, spelled
 from rootstill.core.hashing import digest
 from rootstill.core.manifest import KnownFunction
@@ -57,14 +57,15 @@ class UserFunction:
         self.name, self._reference, self._parameters = name_of(reference), spelled(reference), parameters
         self._run, self._limits, self._sources = run, limits, dict[str, bytes]()
         self._prepare()
-        try:
-            loaded, report, state = self._load_first(reference)
-        except RootstillError:  # A notebook's function is known by its record, to commands that do not call it.
-            known = [each for each in run.manifest().functions if each.reference == self._reference]
-            if not (known and self._reference.startswith("__main__:") and isinstance(reference, str)):
-                raise
+        if isinstance(reference, str) and reference.startswith("__main__:"):  # As from a run's stored config.
+            reference = getattr(sys.modules["__main__"], self.name, reference)
+        if isinstance(reference, str) and re.search("^__main__:|<", reference):
+            # No name loads it, but commands that do not call it know it by its record.
+            if not (known := [each for each in run.manifest().functions if each.reference == reference]):
+                raise self._out_of_reach()
             self._known, self._folder = known[-1], ""
         else:
+            loaded, report, state = self._load_first(reference)
             self._sources, self._folder = loaded.sources, loaded.folder
             texts = sorted(text.decode(errors="replace") for text in loaded.sources.values())
             code = [text.replace("\r\n", "\n") for text in (texts if whole else loaded.reached)]
@@ -121,23 +122,32 @@ class UserFunction:
             if place.endswith(".py") and not os.path.isfile(place):
                 raise RootstillError(f"there is no file {place} for {reference}; paths start at the working folder")
             return *self._load_from(f"{place}:{name}"), ""
-        module = sys.modules.get(self._reference.partition(":")[0])
-        if module and module.__name__ != "__main__" and getattr(module, self.name, None) is reference:
+        home, first = self._reference.partition(":")[0], None
+        if home != "__main__" and getattr(sys.modules.get(home), self.name, None) is reference:
             with contextlib.suppress(RootstillError):
-                loaded, report = self._load_from(f"{module.__name__}:{self.name}")
-                if loaded.constants == constants_of(reference):
-                    return loaded, report, ""
-                self._retire(self._idle.get())
+                first = *self._load_from(f"{home}:{self.name}"), ""
+        first = first or self._send(reference, {home})
+        there = first[0].constants
+        if all(there[it].get(name, value) == value for it in there for name, value in constants_of(it).items()):
+            return first
+        self._retire(self._idle.get())
+        return self._send(reference, {home, *there})
+
+    def _send(self, function: Function, modules: set[str]) -> tuple[Loaded, Report, str]:
+        """Load a callable, with what it uses of these modules as they are in this process."""
         from datasets.fingerprint import Hasher  # It follows a function's globals and closure.
 
         try:
-            with _by_value(module):
-                payload = cloudpickle.dumps(reference)
+            with _by_value(modules):
+                payload = cloudpickle.dumps(function)
                 state = Hasher.hash(cloudpickle.loads(payload))
         except Exception as error:
             problem = f"{self.name} cannot be sent to a worker process ({error})"
             raise RootstillError(f"{problem}; put it in a file, and name it as FILE.py:{self.name}") from None
         return *self._load_from(payload), state
+
+    def _out_of_reach(self) -> RootstillError:
+        return RootstillError(f"{self._reference} was passed from Python; pass it again, or name its file")
 
     def _load_from(self, source: str | bytes) -> tuple[Loaded, Report]:
         self._source = source
@@ -155,6 +165,7 @@ class UserFunction:
             self._retire(worker)
             line = "".join(re.findall(r", line \d+", report.traceback)[:1])
             raise RootstillError(f"cannot load {self._reference}{line}: {report.error}")
+        report.read -= report.value.sources.keys()
         return report
 
     def _take(self) -> _Worker:
@@ -167,19 +178,23 @@ class UserFunction:
                 is_needed = not self._workers or any(worker.is_slow for worker in self._workers)
                 worker = self._new_worker() if is_needed and len(self._workers) < self._limits.workers else None
             if worker:
-                self._start(worker)
+                self._note_files(self._known, self._start(worker))
                 return worker
 
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], on_begin: Callable[[], None]) -> Report:
         if not self._folder:
-            raise RootstillError(f"{self._reference} was passed from Python; pass it again, or name its file")
+            raise self._out_of_reach()
         worker = self._take()
         worker.busy_since, timeout_s = time.monotonic(), self._limits.timeout_s * (1 if worker.calls else 2)
         on_begin()
+        began = time.time() - 0.01  # Files get their times from a coarser clock.
         report = self._ask(worker, timeout_s, function_worker.call, arguments, keywords)
         worker.calls, worker.busy_since = worker.calls + 1, None
         if worker in self._workers:
             self._idle.put(worker)
+        unknown = (path for path in report.read if os.path.relpath(path, self._folder) not in self._known.files)
+        # One that is as new as the call is the output of a program that the function has run.
+        report.written |= {path for path in unknown if os.path.exists(path) and os.path.getmtime(path) > began}
         self._note_files(self._known, report)
         return report
 
@@ -191,7 +206,7 @@ class UserFunction:
         except loky.BrokenProcessPool:
             problem = "its process crashed"
         self._retire(worker)
-        return Report(error=problem, traceback=problem)
+        return Report(is_lost=True, error=problem, traceback=problem)
 
     def _retire(self, worker: _Worker) -> None:
         with self._lock, contextlib.suppress(ValueError):
@@ -200,7 +215,7 @@ class UserFunction:
 
     def _identify(self, code: str, description: str, report: Report) -> KnownFunction:
         """Return the run's record of this code with its files as they are now, or else a new one."""
-        files = self._files(report.read - self._sources.keys() - report.written)
+        files = self._files(report.read - report.written)
         same_code = [known for known in self._run.manifest().functions if known.code == code]
         for known in reversed(same_code):
             now = files | self._files({os.path.join(self._folder, name) for name in known.files})
@@ -243,14 +258,14 @@ def _stop(workers: list[_Worker]) -> None:
 
 
 @contextlib.contextmanager
-def _by_value(module: Any) -> Iterator[None]:
-    """Have cloudpickle send a module's functions whole, those under `functools.cache` too."""
+def _by_value(names: set[str]) -> Iterator[None]:
+    """Have cloudpickle send the functions of the user's modules whole, those under `functools.cache` too."""
     cached: Any = type(functools.cache(id))
-    copyreg.pickle(cached, lambda function: (functools.cache, (function.__wrapped__,)))
-    is_own = module and "-packages" not in (getattr(module, "__file__", None) or "-packages")
-    cloudpickle.register_pickle_by_value(module) if is_own else None
-    try:
+    with contextlib.ExitStack() as undo:
+        copyreg.pickle(cached, lambda function: (functools.cache, (function.__wrapped__,)))
+        undo.callback(copyreg.dispatch_table.pop, cached)
+        for module in map(sys.modules.get, names):
+            if (file := getattr(module, "__file__", None)) and not file.startswith(LIBRARIES):
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
         yield
-    finally:
-        cloudpickle.unregister_pickle_by_value(module) if is_own else None
-        del copyreg.dispatch_table[cached]

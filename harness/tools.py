@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from rootstill.core import stopwatch
-from rootstill.core.errors import RootstillError
+from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.hashing import digest
 from rootstill.core.user_functions import UserFunction
 from rootstill.harness.events import ToolEvent
@@ -42,7 +42,9 @@ class Tools:
         if not (event := self._journal.recall(ToolEvent, key := digest(request, self._called[request]))):
             with waiting(), stopwatch.current().paused():
                 call = await self.functions[name].begin(*arguments, **keywords)
-            if not (report := await call).is_json:
+            if (report := await call).is_lost:
+                raise EngineError(f"the tool {name} failed: {report.error}")
+            if not report.is_json:
                 raise RootstillError(f"the tool {name} must return a JSON value, and returned {report.value!r:.100}")
             event = ToolEvent(key=key, cell=cell, name=name, arguments=arguments, keywords=keywords)
             event.result, event.raised = report.value, f"{name} raised {report.error}" if report.error else None
