@@ -24,6 +24,8 @@ class Missing(Stale):
 
 def why_stale(made: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
     """Name each input that a result was `made` from and that is now `wanted` otherwise. It is empty if none is."""
+    if wanted and not made:
+        return "an earlier release made it, from inputs that are not known"
     changes = [
         f"{name} changed" if is_content(now) or is_content(was) else f"{name} (was {was!r}, now {now!r})"
         for name, now in wanted.items()

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from rootstill.core.config_loading import load_config
+from rootstill.core.errors import RootstillError
 from rootstill.core.functions import Function, name_of
 from rootstill.core.hashing import digest, digest_bytes
 from rootstill.core.inputs import key_of
@@ -19,6 +21,7 @@ from rootstill.grading.stage import Grader
 from rootstill.migration.arms import loaded
 from rootstill.rooms.deliverables import split_deliverables
 from rootstill.rooms.room import Room
+from rootstill.sampling.experiment import Experiment
 
 
 def _judge_key(role: JudgeConfig) -> str:
@@ -47,6 +50,18 @@ def _grade_key(role: JudgeConfig, judge_key: str, room: Room) -> str:
         return digest(judge_key, [room.row.digest, room.row.columns.answer] if room.row else room.read_row())
     rubric = room.task.model_dump(mode="json", include={"criteria", "rootstill"}, exclude_defaults=True)
     return digest(judge_key, rubric)
+
+
+def graders_of(experiment: Experiment, split: str) -> list[Grader]:
+    """List a split's graders, and the run's last LLM judges too, since this command may lack an override."""
+    graders, run = [experiment.grader] if split == "train" else experiment.eval_graders, experiment.run
+    keys = {_judge_key(it.judge.role) for it in graders if it.judge.role.needs_model}
+    with contextlib.suppress(RootstillError):
+        last = load_config(run.path)
+        for role in [last.judge] if split == "train" else last.eval_judges:
+            if role.needs_model and _judge_key(role) not in keys:
+                graders.append(Grader(run, experiment.judge(role)))
+    return graders
 
 
 def convert_grades(grader: Grader, split: str, rooms: Sequence[Room], names: dict[str, str]) -> set[str]:

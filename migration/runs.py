@@ -9,11 +9,12 @@ from pathlib import Path
 from rootstill.core.config import Config
 from rootstill.core.inputs import key_of
 from rootstill.core.progress import note
+from rootstill.core.records import SPLITS
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.stage import Grader
 from rootstill.migration import training
 from rootstill.migration.arms import begun_prompts, reply_folders, set_aside_foreign_journals, stored_arms
-from rootstill.migration.grades import convert_grades, note_moved_judge
+from rootstill.migration.grades import convert_grades, graders_of, note_moved_judge
 from rootstill.migration.rooms import built_folders, record_origins
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NoRooms, Side
@@ -32,9 +33,12 @@ def migrate(config: Config, run: RunFolder) -> None:
     with contextlib.closing(Experiment(config, run, quiet=True)) as experiment:
         arms, servers = stored_arms(experiment, pins), dict[Grader, set[str]]()
         set_aside_foreign_journals(run.path, pins)
-        graded = [(experiment.grader, "train")] if run.rollouts("train") else []
-        for grader, split in [*graded, *((it, "eval") for it in experiment.eval_graders if run.rollouts("eval"))]:
-            servers[grader] = convert_grades(grader, split, _rooms(experiment, split), names)  # type: ignore[arg-type]
+        rooms = {split: _rooms(experiment, split) for split in SPLITS if run.rollouts(split)}
+        if rooms and not any(rooms.values()) and run.path == config.run_dir:
+            experiment.rooms[min(rooms)]  # This refuses: in the wrong working folder, all grades would be lost.
+        for split in rooms:
+            for grader in graders_of(experiment, split):
+                servers[grader] = convert_grades(grader, split, rooms[split], names)
         for kind in ("validation", "reviews", "pilot"):
             for folder in sorted(run.path.glob(f"{kind}/*/run.json"), key=lambda file: file.stat().st_mtime_ns):
                 _migrate_below(experiment, folder.parent, names)

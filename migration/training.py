@@ -14,7 +14,7 @@ from rootstill.core.artefacts import Adapter, Dataset
 from rootstill.core.config import HOW_TO_TRAIN, FilterConfig, TrainConfig
 from rootstill.core.functions import spelled
 from rootstill.core.hashing import digest
-from rootstill.core.inputs import Inputs, Stale, content, key_of, settings_of
+from rootstill.core.inputs import Inputs, Stale, content, key_of, settings_of, why_stale
 from rootstill.core.manifest import StoredArm
 from rootstill.core.records import Control
 from rootstill.core.roles import TRAINED_ROLES
@@ -36,10 +36,12 @@ OTHER = "#other"
 
 
 def _judge_then(experiment: Experiment, rollouts: Collection[str]) -> Inputs:
-    """Return no input if these rollouts' grades are by today's judge."""
-    judge, grades = experiment.grader.judge, filter(None, map(experiment.run.grade, rollouts))
-    is_todays = all(grade.judge == judge.name if isinstance(judge, FreeJudge) else grade.inputs for grade in grades)
-    return {} if is_todays else {"judge": OTHER}
+    """Return the inputs of the judge that graded these rollouts, or none if it is today's."""
+    judge = experiment.grader.judge
+    for grade in filter(None, map(experiment.run.grade, rollouts)):
+        if grade.judge != judge.name if isinstance(judge, FreeJudge) else why_stale(grade.inputs, judge.inputs):
+            return {key: value for key, value in grade.inputs.items() if key.startswith("judge")} or {"judge": OTHER}
+    return {}
 
 
 def convert_dataset(experiment: Experiment, dataset: Dataset, arms: dict[str, StoredArm], pins: Json) -> None:

@@ -35,8 +35,8 @@ def stale_results(experiment: Experiment) -> list[str]:
 
     def check_report() -> None:
         (comparison := Comparison(experiment)).observe()
-        made = json.loads(run.report.read_bytes()).get("inputs")
-        if reason := why_stale(made, comparison.inputs()) if made else "its inputs are not known":
+        made = json.loads(run.report.read_bytes()).get("inputs", {})
+        if reason := why_stale(made, comparison.inputs()):
             raise Stale(f"the report is stale: {reason}; run `report`")
 
     checks: list[Callable[[], object]] = [check_training] if any(run.path.glob("rollouts/train-*")) else []

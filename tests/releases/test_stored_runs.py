@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -131,6 +132,21 @@ def test_a_folder_that_cannot_be_written_still_opens(stored, monkeypatch):
 def test_what_was_stale_before_the_migration_is_stale_after_it(stored, cli):
     Path("task.py").write_text(Path("task.py").read_text().replace("==", "!="))
     assert "the dataset is stale" in cli("train", "table.yaml").err
+
+
+@pytest.mark.parametrize("release", ["4b95cb4"])
+def test_a_first_command_with_another_judge_loses_no_verdict(stored, cli, server):
+    Path("hosted/config.json").write_text(re.sub(r"http://[^\"]+", server.url, Path("hosted/config.json").read_text()))
+    assert cli("report", "hosted.yaml", "judge.model=other", "eval.judge=null").code
+    assert "0 rollouts to grade" in stored("grade hosted.yaml")
+    stored("report hosted.yaml")
+    assert not server.requests
+
+
+@pytest.mark.parametrize("release", ["4b95cb4"])
+def test_a_first_command_that_finds_no_rooms_migrates_nothing(stored, cli):
+    assert "no folder" in cli("report", "table.yaml", "rooms.train=nowhere", "rooms.eval=nowhere").err
+    stored("report table.yaml")
 
 
 def test_a_run_keeps_its_releases_prompt_and_takes_more_rooms(stored, server):
