@@ -663,12 +663,20 @@ class Config(Section):
     def as_written(self) -> dict[str, Any]:
         """Return the keys that were set, less those that a role inherits, so that overrides of `root` reach it."""
         whole = self.model_dump(mode="json", exclude_unset=True)
-        inherited = [(key, whole["root"].get(key)) for key in (*SAME_SERVER, *SAME_MODEL, "model_version")]
+        inherited = [(key, whole["root"].get(key)) for key in (*SAME_SERVER, *SAME_MODEL)]
         short = whole | {
             name: {key: value for key, value in whole[name].items() if (key, value) not in inherited}
             for name in _INHERITING
             if name in whole
         }
         with contextlib.suppress(ValueError):
-            return short if self.model_validate(short) == self else whole
-        return whole
+            whole = short if self.model_validate(short) == self else whole
+        return _without_versions(whole)  # type: ignore[no-any-return]
+
+
+def _without_versions(keys: Any) -> Any:
+    """Leave out each `model_version`. It was said of one address, which the run remembers, and not of the next."""
+    if isinstance(keys, dict):
+        kept = ((key, value) for key, value in keys.items() if key != "model_version")
+        return {key: value if key == "extra_body" else _without_versions(value) for key, value in kept}
+    return list(map(_without_versions, keys)) if isinstance(keys, list) else keys

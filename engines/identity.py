@@ -109,9 +109,12 @@ def served_name(run: RunFolder, role: RoleConfig) -> str:
     return f"{role.engine} {files} {role.served_name or ''} {role.dtype}"
 
 
+def places_of(role: RoleConfig) -> list[str]:
+    return sorted(url.netloc.rpartition("@")[2] + url.path for url in map(urlsplit, role.urls))
+
+
 def addresses_of(role: RoleConfig) -> set[str]:
-    places = (url.netloc.rpartition("@")[2] + url.path for url in map(urlsplit, role.urls))
-    return {digest(place)[:12] for place in places} or {OWN_SERVER}
+    return {digest(place)[:12] for place in places_of(role)} or {OWN_SERVER}
 
 
 def known_model(run: RunFolder, role: RoleConfig) -> KnownModel | None:

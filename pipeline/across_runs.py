@@ -14,6 +14,7 @@ from rootstill.core.inputs import Inputs, Stale
 from rootstill.core.progress import columns, note
 from rootstill.core.roles import TRAINED_ROLES
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.identity import places_of
 from rootstill.eval.facts import describe_setup
 from rootstill.eval.metrics import Observed
 from rootstill.eval.page import write_pages
@@ -87,6 +88,8 @@ def _load(source: str, opened: contextlib.ExitStack) -> Entrant:
         arm, training = _last_evaluated(experiment, name)
         comparison, judges = Comparison(experiment, [arm]), [grader.judge for grader in experiment.eval_graders]
         settings = training | arm.inputs | {"eval.per_room": experiment.config.eval.per_room}
+        for role in TRAINED_ROLES:  # A `model_version` tells servers apart only within one run.
+            settings[f"{role}.url"] = ", ".join(places_of(arm.setup.actor(role).role)) or None
         return Entrant(path, experiment.run, arm, judges, comparison.rooms, comparison.observe(), settings)
     except RootstillError as error:
         raise RootstillError(f"{place}: {error}") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 from rootstill.core import Config, RootstillError, RunFolder, load_config
 from rootstill.core.concurrency import run_async
 from rootstill.core.functions import Function
+from rootstill.core.inputs import Stale
 from rootstill.core.progress import note
 from rootstill.harness.prompts import completed, load_prompt, uses
 from rootstill.pipeline.arms import adapted, unused_adapters
@@ -50,7 +51,10 @@ def review(
 
     with contextlib.suppress(RootstillError):  # A review needs neither the run's judge nor its rooms.
         migrate_if_possible(trained_with())
-    adapters = {} if root == "base" else current_root(parent, root, trained_with)
+    try:
+        adapters = {} if root == "base" else current_root(parent, root, trained_with)
+    except Stale:  # The last command may have only tried other settings.
+        adapters = current_root(parent, root, lambda: config)
     room = (
         load_rooms(folder, need_rubrics=config.judge.kind != "function")[0]
         if (folder / TASK_FILE).exists()

@@ -139,14 +139,15 @@ class Round:
         return RowMaker(self._run, role, self.learner, role in self._taught, self._config.filter)
 
     def dataset_inputs(self, role: TrainedRole, candidates: list[str] | None = None) -> Inputs:
-        """Return what the config would make a role's dataset from. If its rooms are gone, they are left out."""
+        """Return what the config would make a role's dataset from. Rooms and runs that are gone are left out."""
         experiment, config = self.experiment, self._config
         inputs = self.arm.inputs | experiment.filter.inputs | experiment.grader.judge.inputs
         inputs |= settings_of(config.sampling, "sampling", {"per_room", "branches"})
         if role in self._taught:
             inputs |= {f"student.{name}": value for name, value in self.learner.inputs.items()}
-        merged = (RunFolder(path).latest_dataset() for path in config.filter.merge)
-        inputs["filter.merge"] = content([dataset and dataset.card.digest for dataset in merged])
+        merged = [RunFolder(path) for path in config.filter.merge]
+        if all(other.exists for other in merged):
+            inputs["filter.merge"] = content([(it := other.latest_dataset()) and it.card.digest for other in merged])
         with contextlib.suppress(NoRooms):
             rooms = experiment.rooms["train"]
             ids = [rollout.id for rollout, _ in self.rollouts()] if candidates is None else candidates
@@ -163,13 +164,15 @@ class Round:
         if not made:
             raise Missing(f"{self._run.path} has no {name}; run `filter` first")
         wanted, reasons = self.dataset_inputs(role), []
-        stages = "`run`" if self.number else "`grade` and `filter`"
         for dataset in made:
             inputs = dataset.card.inputs
             reasons.append(why_stale(inputs, wanted) or why_stale(inputs, self._run.sources_of(dataset.card)))
             if not reasons[-1]:
                 return dataset
-        raise Stale(f"the {name} is stale: {reasons[0]}; give its settings again, or run {stages}")
+        advice = "run `run`" if self.number else "run `grade` and `filter`"
+        if self.arm.name == "base" and (changes := self.arm.why_new(self._run)):
+            reasons[0], advice = changes, "try the new ones in an arm of eval.arms, with `adapter: distilled`"
+        raise Stale(f"the {name} is stale: {reasons[0]}; give its settings again, or {advice}")
 
     def control(self, role: TrainedRole, count: int) -> Dataset:
         """Pick `count` of this round's runs or replies at random."""

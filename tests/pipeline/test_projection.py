@@ -14,7 +14,9 @@ def test_hours_follow_the_busy_time_of_the_pilot_and_the_size_of_the_rooms(tmp_p
         # Two episodes overlap for 90 s in all. The second was stopped for an hour, and then took 10 s more.
         for index, times in enumerate([[(0, 60)], [(30, 90), (3690, 3700)]]):
             run.save_rollout(made := rollout(index=index), Trajectory(segments=[[0] * 500], turns=[], messages=[]), "")
-            for event, at in ((event, at) for span in times for event, at in zip(("start", "overlap"), span, strict=True)):
+            for event, at in (
+                (event, at) for span in times for event, at in zip(("start", "overlap"), span, strict=True)
+            ):
                 append_line(run.rollout_dir(made.id) / "journal.jsonl", {"event": event, "at": at})
     run.link("adapter").mkdir()
     steps = [{"seconds": 99, "input_tokens": 1}, {"seconds": 2, "input_tokens": 1000}]

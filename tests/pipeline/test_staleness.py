@@ -98,6 +98,13 @@ def test_a_chat_server_at_a_new_address_is_used_only_once_the_user_has_said_what
     assert "subagent.model_version" in world.run("eval", **{"subagent.url": moved.url})[1]
 
 
+def test_what_the_user_said_of_one_address_does_not_hold_for_the_next(world, cli):
+    world.run("eval")
+    assert not cli("eval", "run", f"judge.url={world.another_server().url}", "judge.model_version=1").err
+    assert not cli("eval", "run").err
+    assert "judge.model_version" in cli("eval", "run", f"judge.url={world.another_server(lenient=True).url}").err
+
+
 def test_a_vllm_server_is_known_by_its_logprobs(play, server, tiny_models):
     def serve(on, logprob):
         def complete(body):
@@ -254,6 +261,35 @@ def test_compare_shows_what_the_results_were_made_from(world, cli):
     world.run("rooms", run_dir="b", **{"root.extra_body": "{min_p: 0.1}", "train.epochs": 9, "filter.top_k": 9})
     assert not cli("compare", "a", "b", "--out", "compared").err
     assert list(json.loads(Path("compared/report.json").read_text())["settings"]) == ["root.extra_body"]
+
+
+def test_compare_shows_that_two_runs_had_other_servers(world, cli):
+    world.run("eval", run_dir="a")
+    world.run("eval", run_dir="b", **{"subagent.url": world.another_server().url})
+    assert "subagent.url" in cli("compare", "a", "b").out
+
+
+def test_other_settings_than_the_training_had_are_sent_to_an_arm(world):
+    world.run(*TRAINING)
+    assert "`adapter: distilled`" in world.run("eval", **{"harness.max_turns": 9})[1]
+    assert not world.run("eval", **{"eval.arms.long": "{adapter: distilled, harness: {max_turns: 9}}"})[1]
+
+
+def test_a_review_takes_its_configs_adapter_after_other_thresholds_were_tried(world, cli):
+    world.settings["sampling.per_room"] = 3
+    world.run(*TRAINING)
+    world.run("filter", **{"filter.top_k": 1})
+    assert "stale" in cli("review", "eval/eval0", "run").err
+    assert "the distilled root" in cli("review", "eval/eval0", "config.yaml", "sampling.per_room=3").out
+
+
+def test_an_adapter_outlives_a_run_that_was_merged_into_its_dataset(world, monkeypatch):
+    monkeypatch.setattr("rootstill.filtering.merging.vocabulary_hash", lambda *_: "same")
+    world.run("sample", "grade", "filter", run_dir="earlier", **{"sampling.seed": 1})
+    world.settings["filter.merge"] = "[earlier]"
+    assert not world.run(*TRAINING)[1]
+    Path("earlier").rename("archived")
+    assert not world.run("eval")[1]
 
 
 def test_a_rollout_is_made_again_for_other_deliverables(world):
