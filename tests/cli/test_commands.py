@@ -47,7 +47,8 @@ def test_every_stage_runs_on_a_real_model_and_nothing_is_done_twice(cli, tmp_pat
         f"rooms.train={next(tmp_path.glob('run/rooms/eval-*'))}",
     ]
     for stage in ("train", "eval"):
-        assert "shares documents" in cli(stage, "demo", *settings, *leaked).err
+        assert "shares documents" in cli(stage, "demo", *settings, leaked[0]).err
+        assert "the dataset is stale: rooms changed" in cli(stage, "demo", *settings, *leaked).err
 
     shutil.move(tmp_path / "run", tmp_path / "moved")
     again = cli("run", "demo", *settings, f"run_dir={tmp_path / 'moved'}")

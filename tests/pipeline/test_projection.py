@@ -19,6 +19,7 @@ def test_hours_follow_the_busy_time_of_the_pilot_and_the_size_of_the_rooms(tmp_p
             ):
                 append_line(run.rollout_dir(made.id) / "journal.jsonl", {"event": event, "at": at})
     run.link("adapter").mkdir()
+    (run.link("adapter") / "card.json").touch()
     steps = [{"seconds": 99, "input_tokens": 1}, {"seconds": 2, "input_tokens": 1000}]
     (run.link("adapter") / "metrics.json").write_text(json.dumps({"steps": steps}))
     rooms = [
