@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rootstill.core.config import SAME_MODEL, SAME_SERVER, ArmConfig, Config, HarnessConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.roles import RoleConfig, SupervisorConfig
+from rootstill.core.roles import TRAINED_ROLES, RoleConfig, SupervisorConfig
 
 TOOL_LOOP = {"max_turns": 200, "max_handovers": 0, "prompt": "default", "depth": 1, "tools": ()}
 """The defaults for an arm with `harness.kind=tools`, as in LAB."""
@@ -27,6 +27,8 @@ class Sections(NamedTuple):
     supervisor: SupervisorConfig | None = None
     adapter: str | Path | None = None
     memos: Path | None = None
+    keys: tuple[str, str] = ("root", "subagent")
+    """Where the config has its root and its sub-agents."""
 
 
 def teacher_sections(config: Config) -> Sections:
@@ -42,7 +44,8 @@ def teacher_sections(config: Config) -> Sections:
         own = {*SAME_SERVER, *SAME_MODEL, "model_version", "extra_body", "concurrency"} - {"context_tokens"}
         own |= {"thinking", "top_p", "top_k", "presence_penalty"} & teacher.model_fields_set
         sections = sections._replace(subagent=config.subagent.changed(**teacher.model_dump(include=own)))
-    return sections
+    root_key, subagent_key = ("teacher" if role in config.taught_roles else role for role in TRAINED_ROLES)
+    return sections._replace(keys=(root_key, subagent_key))
 
 
 def own_arms(config: Config, has_trained_supervisor: bool) -> dict[str, Sections]:
@@ -69,6 +72,8 @@ def own_arms(config: Config, has_trained_supervisor: bool) -> dict[str, Sections
             raise RootstillError(f"two arms have the name {name}; give yours another")
         try:
             arms[name] = _sections(config, changes)
+            if name in config.eval.arms:
+                arms[name] = arms[name]._replace(keys=(f"eval.arms.{name}.root", f"eval.arms.{name}.subagent"))
         except RootstillError as error:
             raise RootstillError(f"the arm {name}: {error}") from None
     return arms

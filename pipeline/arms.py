@@ -1,4 +1,7 @@
-"""The arms under evaluation. To add a kind, put one more entry into `held_out_arms`: a name, a `Setup` and a line."""
+"""The arms under evaluation. To add a kind, put one more entry into `held_out_arms`: a name, a `Setup` and a line.
+
+Its name also goes into `_BUILT_IN`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +19,7 @@ from rootstill.pipeline.distilling import Adapters, control_of, distilled_adapte
 from rootstill.rl.versions import rl_inputs
 from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.jobs import Arm
-from rootstill.supervisor.supervision import require_current_supervisor, supervised
+from rootstill.supervisor.supervision import supervised
 
 TRAINED = {
     "distilled": "Fine-tuned on what the filter accepted",
@@ -68,8 +71,6 @@ def _own_arm(experiment: Experiment, name: str, sections: Sections, roots: "Trai
         facts = {"root": None, "subagent": None, "description": f"Memos from {sections.memos.name}"}
         return experiment.arm(name, "eval", experiment.base, 0, {"memos": content(memos)}, **facts)
     setup, source = supervised(experiment, experiment.setup(sections), sections.supervisor), sections.adapter
-    if sections.supervisor and sections.supervisor.needs_model and sections.supervisor.adapter == "auto":
-        require_current_supervisor(experiment)
     if isinstance(source, Path) and not Adapter(source).weights_file.exists():
         raise RootstillError(f"{source} holds no PEFT adapter; for whole weights, set root.model")
     if source:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_json
+from rootstill.core.hashing import derive_seed
 from rootstill.core.progress import progress
 from rootstill.core.records import Split
 from rootstill.rooms.kinds import KINDS, NEXT_STEPS
@@ -44,20 +45,22 @@ def room_name(index: int) -> str:
     return f"room-{index:03d}"
 
 
-def room_sizes(count: int, docs: tuple[int, int]) -> list[int]:
-    """Return `count` sizes on a log scale: both ends, the middle, and so on into the gaps. More rooms change none."""
+def room_sizes(count: int, docs: tuple[int, int], rng: random.Random) -> list[int]:
+    """Return `count` sizes, evenly spaced on a log scale with both ends, so that even a few rooms vary in size."""
     low, high = docs
     if count < 1 or not 1 <= low <= high <= MAX_DOCS:
         raise RootstillError(f"ask for at least one room, of MIN:MAX documents with 1 <= MIN <= MAX <= {MAX_DOCS}")
-    halves = (int(f"{index:b}"[::-1], 2) / 2 ** index.bit_length() for index in range(1, count))
-    return [round(low * math.pow(high / low, step)) for step in (1, 0, *halves)][:count]
+    steps = [index / (count - 1) for index in range(count)] if count > 1 else [0.5]
+    sizes = [round(low * math.pow(high / low, step)) for step in steps]
+    rng.shuffle(sizes)
+    return sizes
 
 
 def write_rooms(
     out: Path, count: int, docs: tuple[int, int], seed: int, split: Split, draft: Callable[[random.Random, int], Draft]
 ) -> list[Path]:
     """Write `draft(rng, size)` for each room. `out` appears whole or not at all."""
-    sizes = room_sizes(count, docs)
+    sizes = room_sizes(count, docs, random.Random(derive_seed(seed, split)))
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise RootstillError(f"{out} is not empty; choose a new folder, or delete that one")
     names = [room_name(index) for index in range(count)]

@@ -80,7 +80,7 @@ class Experiment:
         """Resolve a root, its sub-agents and its harness. Adapters and a supervisor are added to the result."""
         tools = tuple(self.function(tool) for tool in sections.harness.tools)
         check_names([tool.name for tool in tools])
-        root, subagent = self.actor("root", sections.root), self.actor("subagent", sections.subagent)
+        root, subagent = map(self.actor, sections.keys, (sections.root, sections.subagent))
         prompt = prompt_of(self.run.home, sections.harness, tools)
         return Setup(root, subagent, sections.harness, prompt, tools, self.config.sampling.seed)
 

@@ -53,6 +53,8 @@ def supervised(experiment: Experiment, setup: Setup, config: SupervisorConfig | 
     if not (config and config.needs_model):
         return setup
     run, prompts = experiment.run.home, Prompts.of(config)
+    if config.adapter == "auto" and not experiment.run.parent:
+        require_current_supervisor(experiment)
     if (folder := adapter_folder(config, run)) and not Adapter(folder).weights_file.exists():
         raise RootstillError(f"supervisor.adapter: {folder} holds no PEFT adapter; name a run's `supervisor` folder")
     try:

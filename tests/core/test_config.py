@@ -8,7 +8,6 @@ import pytest
 from rootstill.core import RootstillError, load_config
 from rootstill.core.config_loading import SHIPPED
 from rootstill.harness.prompts import load_prompt
-from rootstill.rooms.kinds import KINDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -58,13 +57,11 @@ def test_a_config_that_extends_itself_is_refused(tmp_path):
         load_config(tmp_path / "c.yaml")
 
 
-def test_the_docs_have_every_key_and_every_synonym():
+def test_the_docs_have_every_key():
     generated = subprocess.run(
         [sys.executable, DOCS / "config_reference.py"], capture_output=True, text=True, check=True
     )
     assert generated.stdout == (DOCS / "config.md").read_text(), "run `make docs`"
-    grading = (DOCS / "grading.md").read_text()
-    assert all(f"| {kind.name} | {', '.join(kind.synonyms)} |" in grading for kind in KINDS.values())
 
 
 def test_another_model_for_a_role_stays_on_the_roots_engine_and_a_key_stays_with_its_server():

@@ -88,7 +88,7 @@ def test_the_mini_preset_is_the_one_that_the_demo_was_measured_on(tmp_path):
     generate_rooms(tmp_path / "out", 8, (2, 8), preset="mini")
     assert (
         hashlib.sha256(b"".join(map(Path.read_bytes, sorted(tmp_path.rglob("*.txt"))))).hexdigest()[:16]
-        == "d3b528bddf5d3f80"
+        == "430d4c827e0d3d11"
     )
 
 

@@ -63,7 +63,7 @@ def test_training_moves_both_paths_the_right_way_and_the_result_watches_any_root
     server.requests.clear()
     go("supervisor", "supervisor.train.rounds=3")  # No state is left for a third round.
     assert not server.requests and run.link("supervisor").resolve().name == "3"
-    with pytest.raises(RootstillError, match="trained on the held-out room"):
+    with pytest.raises(RootstillError, match="the held-out room deal shares documents"):
         go(
             "eval",
             f"supervisor.adapter={run.link('supervisor')}",
