@@ -7,6 +7,7 @@ from typing import Any
 
 from rootstill.core.errors import EngineError, RequestRefused
 from rootstill.core.files import whole_characters
+from rootstill.core.redaction import redact
 from rootstill.core.roles import CHARS_PER_TOKEN
 from rootstill.engines.chat_format import CLOSE, split_reasoning
 from rootstill.engines.refusals import Transient
@@ -51,7 +52,7 @@ def read_reply(completion: Json, estimated_prompt_tokens: int) -> Reply:
     """Return the reply in a completion, or raise `Transient` if the server failed to give one."""
     choice = completion["choices"][0]
     if (reason := str(choice.get("finish_reason") or "stop").lower()) in _BROKEN_OFF or choice.get("error"):
-        raise Transient(EngineError(f"the server broke off a reply ({choice.get('error') or reason})"))
+        raise Transient(EngineError(redact(f"the server broke off a reply ({choice.get('error') or reason})")))
     message, usage = choice["message"], completion.get("usage") or {}
     text, reasoning = whole_characters(_text(message.get("content"))), whole_characters(_reasoning(message))
     calls = [_tool_call(call, index) for index, call in enumerate(message.get("tool_calls") or [])]

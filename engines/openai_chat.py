@@ -11,10 +11,12 @@ from rootstill.core.artefacts import Adapter
 from rootstill.core.concurrency import queued
 from rootstill.core.errors import EngineError, PromptTooLong
 from rootstill.core.messages import Message
+from rootstill.core.redaction import redact
 from rootstill.core.roles import CHARS_PER_TOKEN, RoleConfig
 from rootstill.engines.chat_completion import Json, join_chunks, read_odds, read_reply
 from rootstill.engines.chat_format import Tool
 from rootstill.engines.http import STREAMING, Replicas, Server
+from rootstill.engines.markers import escape_markers, restore_markers
 from rootstill.engines.refusals import Silent, Transient, WantsCompletionTokens
 from rootstill.engines.types import Odds, Reply, TurnRequest, with_extra_body
 
@@ -69,7 +71,7 @@ class OpenAIModel:
             fields["response_format"] = {"type": "json_schema", "json_schema": named_schema}
         if self.role.thinking is not None:
             fields["chat_template_kwargs"] = {"enable_thinking": self.role.thinking}
-        return await self._complete(messages, turn, fields, read_reply)
+        return restore_markers(await self._complete(messages, turn, fields, read_reply))
 
     async def odds(self, question: str, affinity: int, adapter: Adapter | None = None) -> Odds:
         """Return the log odds of yes against no, from the likeliest first tokens of the answer."""
@@ -92,7 +94,7 @@ class OpenAIModel:
             raise PromptTooLong(f"the prompt has about {estimate} tokens and the context {self.role.context_tokens}")
         body = fields | {
             "model": self.role.model,
-            "messages": list(messages),
+            "messages": list(map(escape_markers, messages)),
             "max_tokens": min(turn.max_tokens, self.role.context_tokens - estimate),
             "temperature": turn.temperature,
             "seed": turn.seed,
@@ -112,7 +114,7 @@ class OpenAIModel:
             try:
                 return read(join_chunks(chunks), estimate)
             except (ValueError, LookupError, TypeError, AttributeError):
-                problem = f"{server.url} did not answer with a chat completion: {str(chunks)[:200]}"
+                problem = f"{server.url} did not answer with a chat completion: {redact(str(chunks))[:200]}"
                 raise Transient(EngineError(problem)) from None
 
         async with queued(self._slots):

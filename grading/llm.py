@@ -14,9 +14,11 @@ from rootstill.core.hashing import derive_seed, digest
 from rootstill.core.inputs import content, settings_of
 from rootstill.core.progress import note
 from rootstill.core.records import Verdict
-from rootstill.core.roles import JudgeConfig
+from rootstill.core.redaction import redact
+from rootstill.core.roles import FEW_CHARS_PER_TOKEN, JudgeConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines import preflight
+from rootstill.engines.chat_format import CLOSE
 from rootstill.engines.identity import DECODING, Actor, are_alike, known_model
 from rootstill.engines.types import ChatModel, Reply
 from rootstill.grading.judge import Judge
@@ -112,7 +114,7 @@ class LlmJudge(Judge):
 
         async def ask(batch: Sequence[Criterion]) -> None:
             for verdict in await self._judge(room.task.title, seen[batch[0].id], batch):
-                given[verdict.criterion] = verdict
+                given[verdict.criterion] = verdict = verdict.model_copy(update={"reasoning": redact(verdict.reasoning)})
                 if verdict.passed is not None:
                     line = {"format": 1, "key": keys[verdict.criterion], "within": within}
                     append_line(log, line | verdict.model_dump())
@@ -136,7 +138,7 @@ class LlmJudge(Judge):
             listed = (f"Criterion {n}: {item.title}\n{item.match_criteria}" for n, item in enumerate(criteria, 1))
             with contextlib.suppress(PromptTooLong, RequestRefused):
                 prompt = SEVERAL.format(title=title, fence=_fence(memo), memo=memo, criteria="\n\n".join(listed))
-                answers = parse_several((await self._ask(prompt, 0, memo, _MANY)).text)
+                answers = parse_several((await self._ask(prompt, 0, memo, _MANY)).text, memo)
         return [
             Verdict(criterion=criterion.id, passed=answer[0], reasoning=answer[1])
             if (answer := answers.get(str(number)))
@@ -162,9 +164,11 @@ class LlmJudge(Judge):
                     raise
                 reason = f"The judge's server refuses this memo or criterion ({error})."
                 return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
-            if parsed := parse_verdict(reply.text, complete=reply.stop == "stop"):
+            # A quoted </think> would put the judge's own verdict into its reasoning.
+            said = f"{reply.reasoning}\n{reply.text}" if CLOSE in memo else reply.text
+            if parsed := parse_verdict(said, reply.stop == "stop", memo):
                 return Verdict(criterion=criterion.id, passed=parsed[0], reasoning=parsed[1])
-        reason = f"No verdict in the judge's reply {reply.text[:200]!r}."
+        reason = f"No verdict in the judge's reply {redact(reply.text)[:200]!r}."
         return Verdict(criterion=criterion.id, passed=None, reasoning=reason)
 
     async def _is_about_content(self, refusal: RequestRefused) -> bool:
@@ -199,6 +203,13 @@ class LlmJudge(Judge):
             self._structured = False
             note("grade: the judge's server refuses structured output, so verdicts are read from its text")
         return reply
+
+
+def longest_memo(role: JudgeConfig, room: Room) -> int:
+    """Estimate how many characters of memo fit the judge's context beside the room's longest criterion."""
+    criterion = max((len(item.title) + len(item.match_criteria) for item in room.task.criteria), default=0)
+    prompt_chars = (role.context_tokens - role.reply_tokens) * FEW_CHARS_PER_TOKEN
+    return max(0, prompt_chars - len(PROMPT) - len(REMINDER) - len(room.task.title) - criterion)
 
 
 def _next_criteria(

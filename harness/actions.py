@@ -1,18 +1,18 @@
 """What a root's reply asks for: code in a tool call or a fence, or nothing."""
 
-import ast
 import itertools
 import json
 import re
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rootstill.core.files import whole_characters
 from rootstill.engines.types import Reply, ToolCall
-from rootstill.harness.calls import TOOL_NAME, Call, decoded, find_calls, parses
+from rootstill.harness.bare_code import FUNCTIONS, bare_code
+from rootstill.harness.calls import CLOSING_TAG, LANGUAGE, MAX_ENDS, TAG, TOOL_NAME, Call, decoded, find_calls, parses
+from rootstill.harness.invention import OUTPUT, Cell, invents_output
 
 Form = Literal["tool", "fence", "files"]
 """How a root acts: by code in a tool call, by code in a fence, or by the file tools of the tool loop."""
@@ -25,12 +25,17 @@ TOOL = {
     },
 }
 
-_MAX_PARSES = 50
-"""How many possible ends of blocks are tried in one reply, beyond each block's first."""
-_FUNCTIONS = r"review|[lr]lm_query(?:_batched)?|write_memo|read_memo|remaining|finish"
+_FUNCTIONS = "|".join(sorted(FUNCTIONS))
 _USES_REPL = re.compile(rf"\b(?:print|help|{_FUNCTIONS})\(|\bcontext(?:\[|\.\w+\(|\))|\bin context:")
-_PYTHON_FENCE = re.compile(r"(?<!`)(`{3,}+)([ \t]*+)(?:i?python3?|py|repl|tool_code)[ \t]*\r?\n", re.I)
-_BARE_FENCE = re.compile(r"(?:^|(?<=:)[ \t]*)(`{3,}+)[ \t]*\r?\n(.*?)\r?\n[ \t]*\1[ \t]*\r?$", re.M | re.S)
+_PYTHON_FENCE = re.compile(
+    # More may follow the language, except within a sentence: "a ```python block".
+    rf"(?:(?<!`)(?=`++[ \t]*+\w++[ \t]*+\r?\n)|(?<![`\w])(?<![\w,] ))"
+    rf"(`{{3,}}+)([ \t]*+){LANGUAGE}(?:[ \t]*+|[ \t:]++(?P<rest>[^`\r\n]++))\r?\n",
+    re.I,
+)
+_LABEL = re.compile(r"""(?!(?:import|from|del|raise) )[\w ./-]++|[{(].*+|(?:title|\w*name|file|id|line\w*+)=.*+""")
+"""What follows a fence's language and is not yet the code."""
+_BARE_FENCE = re.compile(r"(?:^|(?<=:))[ \t]*+`{3,}+(?=[ \t]*+\r?$)", re.M)
 _WRAPPED = re.compile(r"\s*(?:```\w*\n(.*)\n```|<(code|python)>(.*)</\2>|`([^`]+)`)\s*", re.S)
 _FINAL = re.compile(r"(?<![\w-])FINAL(?:_VAR)?\((?!\d+\)\.\w)")  # Not a file such as "SPA FINAL(1).pdf".
 _MEANT_AS_CODE = re.compile(
@@ -54,71 +59,110 @@ class Action:
     """What to tell the root about a malformed reply, if more is known than that."""
 
 
-def read_action(reply: Reply, form: Form) -> Action:
-    """Return what a reply asks for. Several blocks or calls in one reply run in order, as one cell."""
+def read_action(reply: Reply, form: Form, known: Collection[str] = ()) -> Action:
+    """Return what a reply asks for. Several blocks or calls in one reply run in order, as one cell.
+
+    `known` are the names that the root has defined or been given, which tell bare code from an answer.
+    """
     if reply.stop == "length":
         return Action("cut_off")
     if reply.tool_calls:
         return _from_calls([_server_call(call) for call in reply.tool_calls], form)
-    text, fenced = reply.text, list(fenced_blocks(reply.text))
+    text = reply.text
+    blocks = list(fenced_blocks(text))
+    fenced = [(block.cell.code, block.damaged) for block in blocks]
     if fenced and form == "fence":
-        return _from_blocks(fenced, repaired=any(repaired for _, repaired in fenced))
+        return _from_blocks(fenced, repaired=any(block.damaged for block in blocks))
     wrapped = _WRAPPED.fullmatch(text)
     inner = textwrap.dedent((wrapped[1] or wrapped[3] or wrapped[4] or "") if wrapped else text).strip()
     if _FINAL.search(inner) and not fenced and "<tool_call>" not in text:
         return Action("malformed", problem="There is no FINAL here. To deliver a text and end, run finish(answer).")
-    if not inner.startswith(("{", "[{")) and (code := _bare_code(inner)):
+    if not inner.startswith(("{", "[{")) and (code := bare_code(inner, known)):
         return Action("code", code, repaired=True)
     parsed = find_calls(inner if wrapped else text)
     if parsed.calls and not parsed.unclear:
         action = _from_calls(parsed.calls, form)
         return replace(action, repaired=True) if wrapped else action
+    # From a root that has the tool, a block that the prose goes on from may be only an illustration.
+    ends_in_a_block = bool(blocks) and not text[blocks[-1].cell.end :].strip() and text.rstrip().endswith(("```", ">"))
+    if ends_in_a_block and not TAG.search(text, 0, blocks[-1].cell.start):
+        return _from_blocks(fenced, repaired=True)
     if parsed.unclear:
         return Action("malformed", problem=_from_calls(parsed.calls, form).problem)
-    if fenced:  # From a root that has the tool, a block that the prose goes on from may be only an illustration.
-        return _from_blocks(fenced, repaired=True) if text.rstrip().endswith("```") else Action("malformed")
+    if fenced:
+        return Action("malformed")
     if (reasoned := find_calls(reply.reasoning)).calls and not reasoned.unclear:
+        if reasoned.calls[1:] and invents_output(reply.reasoning, _cells_of_calls(reply.reasoning)):
+            return Action("malformed", problem="Run one cell, and wait for its output.")
         return replace(_from_calls(reasoned.calls, form), repaired=True)
-    bare = [textwrap.dedent(match[2]) for match in _BARE_FENCE.finditer(text)]
+    bare = [cell.code for cell in _bare_blocks(text)]
     if form == "fence" and len(bare) == 1 and text.count("```") == 2 and _USES_REPL.search(bare[0]) and parses(bare[0]):
         return Action("code", bare[0], repaired=True)
     if sign := _MEANT_AS_CODE.search(text):
         advice = "If it is your final text, leave that out."
         return Action("malformed", problem=f"Your reply looks like code, because of `{sign[0].strip()[:40]}`. {advice}")
-    if any(_bare_code(block) or (parses(block) and " = " in block) for block in bare):
+    if any(bare_code(block, known) or (parses(block) and " = " in block) for block in bare):
         return Action("malformed")
     return Action("reply" if text.strip() else "empty")
 
 
-def _bare_code(text: str) -> str | None:
-    """Return the code if a text is Python that calls or indexes something. `python(code=...)` gives what it holds."""
-    if not parses(text):
-        return None
-    with warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(tree := ast.parse(text)))
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
-    if len(tree.body) == len(calls) == 1 and getattr(calls[0].func, "id", "") == TOOL_NAME:
-        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-        return texts[0] if len(texts) == 1 else None
-    acts = calls or any(isinstance(node, ast.Subscript) for node in nodes)
-    return text if acts and re.search(r"[a-z_]\w*[(\[]", text) else None  # Not "Low risk (see above)".
+def up_to_invention(reply: Reply, form: Form) -> Reply | None:
+    """Return a reply as far as its first cell, if it goes on to invent an output. That is where it should have stopped.
 
-
-def fenced_blocks(text: str) -> Iterator[tuple[str, bool]]:
-    """Yield each block of Python, and whether its fence was damaged.
-
-    A block ends at the first fence before which it parses, so not inside a string.
+    Its calls must still be in its text, unless a server has taken them out.
     """
-    position, attempts = 0, iter(range(_MAX_PARSES))
+    text = reply.text
+    if reply.stop == "length":
+        return None
+    if calls := reply.tool_calls:  # What stood between them is lost, or is somewhere in the text.
+        cells = [Cell(0, 0, _from_calls([_server_call(call)], form).code) for call in calls]
+        output = OUTPUT.search(text) if calls[1:] else None
+        if not (output or invents_output("", cells)):
+            return None
+        return replace(reply, text=text[: output.start()].rstrip() if output else text, tool_calls=calls[:1])
+    fenced = [block.cell for block in fenced_blocks(text)]
+    cells = (fenced if form == "fence" else []) or _cells_of_calls(text) or fenced or _bare_blocks(text)[:1]
+    if not (cells and invents_output(text, cells)):
+        return None
+    kept = replace(reply, text=text[: cells[0].end])
+    was_meant = read_action(reply, form).kind == "code" or OUTPUT.search(text, cells[0].end)
+    return kept if was_meant and read_action(kept, form).kind == "code" else None
+
+
+def _cells_of_calls(text: str) -> list[Cell]:
+    parsed = find_calls(text)
+    pairs = zip(parsed.spans, parsed.calls, strict=False)  # An unclear call has no span.
+    return [Cell(*span, _from_calls([call], "tool").code) for span, call in pairs]
+
+
+def _bare_blocks(text: str) -> list[Cell]:
+    """List the blocks whose fence names no language."""
+    fences = list(_BARE_FENCE.finditer(text))
+    pairs = zip(fences[::2], fences[1::2], strict=False)
+    return [
+        Cell(one.start(), two.end(), textwrap.dedent(text[one.end() : two.start()]).strip("\r\n")) for one, two in pairs
+    ]
+
+
+class Block(NamedTuple):
+    cell: Cell
+    damaged: bool
+
+
+def fenced_blocks(text: str) -> Iterator[Block]:
+    """Yield each block of Python. It ends at the first fence or closing tag before which it parses: not in a string."""
+    position, attempts = 0, iter(range(MAX_ENDS))
     while opening := _PYTHON_FENCE.search(text, position):
-        fences = re.compile(rf"(?<!`){opening[1]}`*+(?=[ \t]*\r?$)", re.M).finditer(text, opening.end())
-        first = next((fence.span() for fence in fences), (len(text), len(text)))
-        later = (fence.span() for _, fence in zip(attempts, fences, strict=False))
-        parsing = (
-            span for span in itertools.chain([first], later) if parses(textwrap.dedent(text[opening.end() : span[0]]))
-        )
+        rest = opening["rest"] or ""
+        begin = opening.start("rest") if rest and not _LABEL.fullmatch(rest) else opening.end()
+        closing = rf"(?:(?<!`){opening[1]}`*+|{CLOSING_TAG})(?:\s*+{CLOSING_TAG})*+(?=[ \t]*+\r?$)"
+        ends = re.compile(closing, re.M).finditer(text, begin)
+        first = next((end.span() for end in ends), (len(text), len(text)))
+        later = (end.span() for _, end in zip(attempts, ends, strict=False))
+        parsing = (span for span in itertools.chain([first], later) if parses(textwrap.dedent(text[begin : span[0]])))
         end, position = next(parsing, first)
-        yield textwrap.dedent(text[opening.end() : end]).rstrip(), bool(opening[2]) or end == position
+        cell = Cell(opening.start(), position, textwrap.dedent(text[begin:end]).rstrip())
+        yield Block(cell, bool(opening[2] or rest) or not text.endswith("`", end, position))
 
 
 def prose_of(text: str) -> str:
@@ -147,9 +191,9 @@ def _from_blocks(blocks: Sequence[tuple[str, bool]], repaired: bool) -> Action:
 
 
 def _from_calls(calls: Sequence[Call], form: Form) -> Action:
-    blocks, escaped_twice = [], False
+    blocks, mended = [], False
     for call in calls:
-        if re.fullmatch(_FUNCTIONS, call.name):
+        if call.name in FUNCTIONS:
             problem = f"`{call.name}` is no tool but a function in the REPL: write {call.name}(...) in your code."
             return Action("malformed", problem=problem)
         if not _OTHER_TOOL_NAME.fullmatch(call.name):
@@ -157,8 +201,10 @@ def _from_calls(calls: Sequence[Call], form: Form) -> Action:
         if not isinstance(call.arguments, dict) or not isinstance(code := call.arguments.get("code"), str):
             return Action("malformed")
         if "\n" not in code and "\\n" in code and not parses(code) and parses(unescaped := code.replace("\\n", "\n")):
-            code, escaped_twice = unescaped, True  # Granite does this to its line breaks.
+            code, mended = unescaped, True  # Granite does this to its line breaks.
+        if code.lstrip().startswith("```") and (inner := [it.cell for it in fenced_blocks(code)] or _bare_blocks(code)):
+            code, mended = "\n".join(cell.code for cell in inner), True
         blocks.append((whole_characters(code), False))
     return _from_blocks(
-        blocks, escaped_twice or form != "tool" or any(call.repaired or call.name != TOOL_NAME for call in calls)
+        blocks, mended or form != "tool" or any(call.repaired or call.name != TOOL_NAME for call in calls)
     )

@@ -52,6 +52,7 @@ class Agent:
         limit = shared.config.memo_chars
         self.memo = Memo(limit) if child else Memo(limit, shared.is_question, shared.deliverables)
         self.conversation = begin_conversation(root, opening, self._journal, affinity=seed)
+        self.conversation.known_names.update(tool.name for tool in (() if child else shared.tools))
         self.handovers = Handovers(self.conversation, root.model.role, shared.config.max_handovers, seed)
         self.wrote_while_reading = False
         self.uncollected_reads = 0
@@ -97,7 +98,7 @@ class Agent:
             if action.kind == "code":
                 number = derive_seed(self._seed, turn) if self._is_child else turn
                 cell = await self._run_cell(action.code, number, host, repl)
-                prose.code_ran()
+                prose.code_ran(cell.finished)
                 output, failed, finished = cell.output.strip("\n"), cell.failed, cell.finished
                 advice = "" if self._form == "files" else hint(action.code, output, failed)
                 observation = _lines(output if output.strip() else "[no output]", advice)
@@ -107,8 +108,8 @@ class Agent:
                 conversation.relabel(-1, "no_action")
             else:
                 finished = True
-                if prose.kept_earlier and conversation.turns[-2].action == "no_action":
-                    conversation.relabel(-2, "reply")
+            if finished and prose.kept_earlier and conversation.turns[-2].action == "no_action":
+                conversation.relabel(-2, "reply")
             if not finished:
                 observation = _lines(observation, turns_warning(host.turns_left, max_turns))
             if self._hooks:

@@ -5,22 +5,30 @@ A damaged call is recovered only where its code is beyond doubt. Otherwise the r
 
 import ast
 import contextlib
+import itertools
 import json
 import re
+import textwrap
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 TOOL_NAME = "python"
+LANGUAGE = r"(?:i?python3?|py|repl|tool_code)"
+"""What models write after a fence to mean Python."""
+MAX_CALLS = 200
+"""A reply with more is a model in a loop."""
+MAX_ENDS = 50
+"""How many possible ends of a piece of code are tried, since a string in it may look like its end."""
 
 _OPENING_TAG = r"<\|?tool_call\|?>|<function=[^<>\n]*>|<parameter=code>|<arg_key>|<arg_value>"
-_CLOSING_TAG = r"</(?:tool_call|function|parameter|arg_key|arg_value)>"
+CLOSING_TAG = r"</(?:tool_call|function|parameter|arg_key|arg_value)>"
 TAG = re.compile(r"</?\|?(?:tool_call|function[=>]|parameter[=>]|arg_key|arg_value)|(?:tool_call|arg_key|arg_value)>")
 """Any part of a call's frame, even a broken one."""
 _JSON_CALL = r"""(?:\[\s*)?\{\s*["'](?:name|arguments|function|type)["']\s*:"""
 _ARGUMENTS = r"""["'](?:arguments|parameters)["']\s*:"""
 _START = re.compile(
-    rf"(?:^{TOOL_NAME}\s*)?(?:{_OPENING_TAG})|^[ \t]*+(?={_JSON_CALL})[^\0]{{0,300}}?{_ARGUMENTS}", re.M
+    rf"(?:^{TOOL_NAME}\s*+)?(?:{_OPENING_TAG})|^[ \t]*+(?={_JSON_CALL})[^\0]{{0,300}}?{_ARGUMENTS}", re.M
 )
 # Each ends at its whole closing sequence, since code may hold a part of it.
 _QWEN = re.compile(
@@ -29,11 +37,18 @@ _QWEN = re.compile(
 _GLM = re.compile(
     r"<tool_call>\s*([\w.-]+)\s*<arg_key>code</arg_key>\s*<arg_value>(.*?)</arg_value>\s*</tool_call>", re.S
 )
-_BEFORE_JSON = re.compile(rf"(?:\s*<\|?tool_call\|?>)*\s*(?={_JSON_CALL})")
+_BEFORE_JSON = re.compile(rf"(?:\s*<\|?tool_call\|?>)*+\s*+(?P<fence>```(?:json)?\s*+)?(?={_JSON_CALL})")
 _BEFORE_CODE = re.compile(
-    rf"(?:\s*(?:{_OPENING_TAG}|{_CLOSING_TAG}|(?:{TOOL_NAME}|code|{TOOL_NAME}code)(?=\s*</?(?:arg_|parameter=))))+\n?"
+    rf"(?:\s*(?:{_OPENING_TAG}|{CLOSING_TAG}|(?:{TOOL_NAME}|code|{TOOL_NAME}code)(?=\s*</?(?:arg_|parameter=))))+\n?"
 )
-_AFTER_CODE = re.compile(rf"(?:{_CLOSING_TAG}\s*)+")
+_AFTER_CODE = re.compile(rf"(?:{CLOSING_TAG}\s*)+")
+_BEFORE_BARE_CODE = re.compile(
+    rf"<\|?tool_call\|?>(?:\s*+{LANGUAGE}(?:[ \t:]*+\r?\n|[ \t:]++|(?=`))|[ \t]*+\r?\n|[ \t]*+(?=`))(?!\s*+<)", re.I
+)
+_FENCE = re.compile(rf"\s*+`{{3,}}+[ \t]*+(?:{LANGUAGE}\b[^`\n]*+|\r?)\n", re.I)
+_CODE_END = re.compile(
+    rf"(?:(?<!`)`{{3,}}+(?=[ \t\r]*+(?:$|</))|{CLOSING_TAG})(?:\s*+{CLOSING_TAG})*+|(?P<nothing>\Z)", re.M
+)
 _NAME = re.compile(r"<function=([^<>\n]*)>|<tool_call>\s*([\w.-]+)\s*(?:<arg_key>|</tool_call>|\()")
 _EXAMPLE = re.compile(
     r"\b(?:for example|for instance|an example|e\.g\.|such as|looks? like(?: this)?|would be)\W*\Z", re.I
@@ -55,30 +70,38 @@ class Parsed:
     prose: str
     unclear: bool = False
     """It holds a call that is only quoted, or too damaged to read, so none of it should run."""
+    spans: tuple[tuple[int, int], ...] = ()
+    """Where each call stands in the text."""
+
+
+def syntax_tree(code: str) -> ast.Module | None:
+    """Parse `code`, or return None if it is not valid Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def parses(code: str) -> bool:
-    """Return whether `code` is valid Python."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    return syntax_tree(code) is not None
 
 
 def find_calls(text: str) -> Parsed:
     """Split a text into calls and prose."""
     calls: list[Call] = []
     prose: list[str] = []
+    spans: list[tuple[int, int]] = []
     position = 0
     while start := _START.search(text, position):
         prose.append(text[position : start.start()])
-        read = _whole_call(text, start.start()) or _json_calls(text, start.start()) or _damaged(text, start.start())
-        if not read or _is_quoted("".join(prose), text[read[1] :]):
+        readers = _whole_call, _json_calls, _damaged
+        read = next(filter(None, (reader(text, start.start()) for reader in readers)), None)
+        if not read or len(calls) > MAX_CALLS or _is_quoted("".join(prose), text[read[1] :]):
             name = _NAME.search(text, start.start())
             return Parsed((Call((name[1] or name[2]).strip(), None),) if name else (), text, unclear=True)
         calls += read[0]
+        spans += [(start.start(), read[1])] * len(read[0])
         position = read[1]
     prose.append(text[position:])
     # A stray closing tag beside a call is harmless. After other text it may be the end of a call that we missed.
@@ -87,7 +110,7 @@ def find_calls(text: str) -> Parsed:
         return Parsed((), text, unclear=True)
     if tidy != [piece.strip() for piece in prose]:
         calls = [Call(call.name, call.arguments, repaired=True) for call in calls]
-    return Parsed(tuple(calls), "\n".join(filter(None, tidy)), unclear=not calls and bool(TAG.search(text)))
+    return Parsed(tuple(calls), "\n".join(filter(None, tidy)), not calls and bool(TAG.search(text)), tuple(spans))
 
 
 def _is_quoted(before: str, after: str) -> bool:
@@ -118,21 +141,25 @@ def _whole_call(text: str, start: int) -> tuple[list[Call], int] | None:
 
 
 def _damaged(text: str, start: int) -> tuple[list[Call], int] | None:
-    """Read code between any opening tags and any closing ones, if it is valid Python with no tag left in it."""
-    head = _BEFORE_CODE.match(text, start)
-    tail = head and _AFTER_CODE.search(text, head.end())
-    if not head or not tail or head[0].rstrip().endswith(("tool_call>", "<arg_key>")):
+    """Read valid Python, fenced or bare, from any opening tags to any closing ones or a fence's end."""
+    bare = _BEFORE_BARE_CODE.match(text, start)
+    head = bare or _BEFORE_CODE.match(text, start)
+    if not head or (not bare and head[0].rstrip().endswith(("tool_call>", "<arg_key>"))):
         return None
-    code = text[head.end() : tail.start()].strip("\n")
-    has_debris = TAG.search(code) or _in_comment(code, "[<>]") or re.match(r"\s*(?:\w*\s*\Z|[{\[])", code)
-    if has_debris or not parses(code):
-        return None
-    name = _NAME.search(head[0])
-    return [Call(name[1].strip() if name and name[1] else TOOL_NAME, {"code": code}, repaired=True)], _end_of(tail)
+    begin, name = (_FENCE.match(text, head.end()) or head).end(), _NAME.search(head[0])
+    for end in itertools.islice(_CODE_END.finditer(text, begin), MAX_ENDS):
+        code = textwrap.dedent(text[begin : end.start()]).strip("\r\n")
+        if (bare or not (end.lastgroup or TAG.search(code))) and _is_only_code(code):
+            return [Call(name[1].strip() if name and name[1] else TOOL_NAME, {"code": code}, repaired=True)], end.end()
+    return None
 
 
-def _end_of(closing_tags: re.Match[str]) -> int:
-    return closing_tags.start() + len(closing_tags[0].rstrip())
+def _is_only_code(code: str) -> bool:
+    """Return whether what a damaged frame holds is valid Python, and is no name, JSON or piece of the frame."""
+    is_debris = re.match(r"""\s*+(?:\w*+\s*+\Z|[{\[]|"(?!")|python\()""", code) or _in_comment(
+        code, r"<[/\w]|\w>|[<>]\s*$"
+    )
+    return not is_debris and parses(code)
 
 
 def _json_calls(text: str, start: int) -> tuple[list[Call], int] | None:
@@ -145,7 +172,8 @@ def _json_calls(text: str, start: int) -> tuple[list[Call], int] | None:
     except (ValueError, RecursionError):
         end = closing if (closing := text.find("</tool_call>", head.end())) >= 0 else len(text)
         value, intact = _loose_json(text[head.end() : end].strip()), False
-    tail = re.compile(r"[\s}]*</tool_call>|\}*").match(text, end)
+    fence = r"(?:\s*+```)?" if head["fence"] else ""
+    tail = re.compile(rf"[\s}}]*+{fence}\s*+</tool_call>|\}}*+{fence}").match(text, end)
     assert tail
     calls = [json_call(item) for item in (value if isinstance(value, list) else [value])]
     if not calls or None in calls:

@@ -1,6 +1,7 @@
 """The root's side of an episode, as token ids where the engine has them and as messages always."""
 
 import abc
+import bisect
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,9 +18,10 @@ from rootstill.engines.openai_chat import OpenAIModel, estimate_tokens
 from rootstill.engines.pool import Model
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Reply, Sample, ToolCall, TurnRequest
-from rootstill.harness.actions import TOOL, Action, Form, read_action, with_tool_calls
+from rootstill.harness.actions import TOOL, Action, Form, read_action, up_to_invention, with_tool_calls
+from rootstill.harness.bare_code import defined_names
 from rootstill.harness.events import TurnEvent
-from rootstill.harness.file_tools import TOOLS, read_file_action, with_file_calls
+from rootstill.harness.file_tools import TOOLS, read_file_action, up_to_invented_result, with_file_calls
 from rootstill.harness.journal import Journal
 from rootstill.harness.prompts import assistant_message, followed_by
 
@@ -43,6 +45,8 @@ class Conversation(abc.ABC):
         self.usage = Usage()
         self.key = ""
         """A hash of all that the root was given for its last turn."""
+        self.known_names: set[str] = set()
+        """What the root's cells have defined, and the user's tools."""
         self._root, self._opening, self._journal, self._affinity = root, opening, journal, affinity
         self._tools = {"tool": [TOOL], "files": TOOLS, "fence": []}[root.form]
         self._closed_segments: list[tuple[list[Message], list[int]]] = []
@@ -55,9 +59,15 @@ class Conversation(abc.ABC):
     async def take_turn(self, seed: int, max_tokens: int) -> Action:
         """Sample the root's next turn and return what it asks for. Raise `PromptTooLong` if its context is full."""
         reply, logprobs = await self._sample(self._request(seed, max_tokens))
-        action = read_file_action(reply) if self._root.form == "files" else read_action(reply, self._root.form)
+        form = self._root.form
+        if kept := up_to_invented_result(reply) if form == "files" else up_to_invention(reply, form):
+            reply, logprobs = kept, self._forget(len(reply.text) - len(kept.text), logprobs)
+        reply = self._with_calls(reply)
+        action = read_file_action(reply) if form == "files" else read_action(reply, form, self.known_names)
+        self.known_names |= defined_names(action.code)
         self._calls = reply.tool_calls if action.kind == "code" and self._tools else ()
-        self._add(reply, Turn(stop=reply.stop, action=action.kind, repaired=action.repaired, logprobs=logprobs))
+        repaired = action.repaired or kept is not None
+        self._add(reply, Turn(stop=reply.stop, action=action.kind, repaired=repaired, logprobs=logprobs))
         return action
 
     async def write_note(self, request: str, seed: int, max_tokens: int) -> str:
@@ -70,7 +80,7 @@ class Conversation(abc.ABC):
         except BaseException:
             self._messages[self._seen :] = observations
             raise
-        self._calls = ()
+        reply, self._calls = self._with_calls(reply), ()
         turn = Turn(stop=reply.stop, action="reply", handover=True, logprobs=logprobs)
         if reply.stop == "length" or reply.tool_calls or not reply.text.strip():
             flaw = "cut_off" if reply.stop == "length" else "malformed" if reply.tool_calls else "empty"
@@ -127,6 +137,14 @@ class Conversation(abc.ABC):
 
     @abc.abstractmethod
     async def _sample(self, request: TurnRequest) -> tuple[Reply, tuple[float, ...]]: ...
+
+    def _with_calls(self, reply: Reply) -> Reply:
+        """Move a reply's calls out of its text, where no server has done so."""
+        return reply
+
+    def _forget(self, chars: int, logprobs: tuple[float, ...]) -> tuple[float, ...]:
+        """Take the last sample's end out of the conversation's tokens, and return the logprobs of the rest."""
+        return logprobs
 
     def _request(self, seed: int, max_tokens: int) -> TurnRequest:
         return TurnRequest(
@@ -211,9 +229,19 @@ class TokenConversation(Conversation):
             fields = {"tokens": tokens, "version": self._version, **dataclasses.asdict(sample)}
             self._journal.record(TurnEvent(key=self.key, turn=len(self.turns), **fields))
         self._ids = [*prompt, *sample.ids]
-        reply = self._model.read(prompt, sample)
+        return self._model.read(prompt, sample), sample.logprobs
+
+    def _with_calls(self, reply: Reply) -> Reply:
         parse = with_file_calls if self._root.form == "files" else with_tool_calls
-        return parse(reply, len(self.turns)) if self._tools else reply, sample.logprobs
+        return parse(reply, len(self.turns)) if self._tools else reply
+
+    def _forget(self, chars: int, logprobs: tuple[float, ...]) -> tuple[float, ...]:
+        chat, start = self._model.format, len(self._ids) - len(logprobs)
+        sampled = self._ids[start:]
+        kept = (text := chat.reply_text(sampled))[: len(text) - chars]
+        count = bisect.bisect(range(len(sampled)), False, key=lambda end: chat.decode(sampled[:end]).startswith(kept))
+        del self._ids[start + count :]
+        return logprobs[:count]
 
     def _new_ids(self) -> list[int]:
         chat, thinking = self._model.format, self._model.role.thinking

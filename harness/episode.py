@@ -23,7 +23,7 @@ from rootstill.harness.setup import Setup
 from rootstill.harness.subagents import Readers, Subagents
 from rootstill.rooms.room import Room
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise this when the same replies could give another episode. `eval` replays rollouts until its arms agree in it."""
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from rootstill.engines.types import Reply, ToolCall
 from rootstill.harness.actions import Action
 from rootstill.harness.calls import TAG, json_call
+from rootstill.harness.invention import Cell, invents_output
 from rootstill.harness.memo import Memo
 
 
@@ -27,24 +28,32 @@ TOOLS = [
     _tool("finish", "End the task.", {}),
 ]
 
-_BLOCK = re.compile(r"<tool_call>\s*(.*?)\s*</tool_call>", re.S)
-_QWEN = re.compile(r"<function=([^>\n]*)>(.*)</function>", re.S), r"<parameter=(\w+)>\n?(.*?)\n?</parameter>"
-_GLM = re.compile(r"([\w.-]+)\s*(<arg_key>.*|)", re.S), r"<arg_key>(\w+)</arg_key>\s*<arg_value>(.*?)</arg_value>"
+# Each also matches to the text's end, so that one without its closing tag is scanned only once.
+_BLOCK = re.compile(r"<tool_call>(.*?)(</tool_call>|\Z)", re.S)
+_QWEN = re.compile(r"<function=([^>\n]*)>(.*)</function>", re.S), r"<parameter=(\w+)>\n?(.*?)\n?(</parameter>|\Z)"
+_GLM = re.compile(r"([\w.-]+)\s*(<arg_key>.*|)", re.S), r"<arg_key>(\w+)</arg_key>\s*<arg_value>(.*?)(</arg_value>|\Z)"
 
 
 def with_file_calls(reply: Reply, turn: int) -> Reply:
     """Move the calls out of the text of a reply from Qwen, GLM or a model that writes JSON."""
-    parsed = [_parse_call(block) for block in _BLOCK.findall(reply.text)]
-    if None in parsed or "<tool_call>" in (text := _BLOCK.sub("", reply.text)):
+    parsed = [_parse_call(block.strip()) if closed else None for block, closed in _BLOCK.findall(reply.text)]
+    if None in parsed:
         return reply
     calls = (ToolCall(f"call_{turn}_{n}", call[0], json.dumps(call[1])) for n, call in enumerate(parsed) if call)
-    return replace(reply, text=text.strip(), tool_calls=tuple(calls))
+    return replace(reply, text=_BLOCK.sub("", reply.text).strip(), tool_calls=tuple(calls))
+
+
+def up_to_invented_result(reply: Reply) -> Reply | None:
+    """Return a reply as far as its first call, if it goes on to invent a tool's result."""
+    calls = [Cell(*block.span(), "print()") for block in _BLOCK.finditer(reply.text) if block[2]]  # All tools print.
+    is_invented = reply.stop != "length" and calls and invents_output(reply.text, calls)
+    return replace(reply, text=reply.text[: calls[0].end]) if is_invented else None
 
 
 def _parse_call(block: str) -> tuple[str, Any] | None:
     for whole, argument in (_QWEN, _GLM):
         if match := whole.fullmatch(block):
-            return match[1].strip(), dict(re.findall(argument, match[2], re.S))
+            return match[1].strip(), {key: it for key, it, closed in re.findall(argument, match[2], re.S) if closed}
     with contextlib.suppress(ValueError, RecursionError):
         if call := json_call(json.loads(block, strict=False)):
             return call.name, call.arguments

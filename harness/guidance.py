@@ -1,8 +1,10 @@
 """What the harness tells a root whose turn went wrong, and what it makes of a reply in plain prose."""
 
+import contextlib
 import re
 
 from rootstill.harness.actions import Action, Form
+from rootstill.harness.closing import adds_to
 from rootstill.harness.memo import Memo
 
 _NOTICES = {
@@ -87,15 +89,23 @@ class Prose:
         self._memo, self._form = memo, form
         self._has_worked = self._is_child = is_child
         self._unanswered: str | None = None
+        self._memo_then = ""
 
-    def code_ran(self) -> None:
-        self._has_worked, self._unanswered = True, None
+    def code_ran(self, finished: bool) -> None:
+        """Note a cell. If it only `finished`, as the root was told to, the reply before it was the closing one."""
+        earlier, memo = self._unanswered, self._memo
+        self._has_worked, self._unanswered, self.kept_earlier = True, None, False
+        if earlier and finished and memo.text == self._memo_then != "" and not memo.is_answer:
+            with contextlib.suppress(ValueError):  # The memo is full.
+                if adds_to(memo.text, earlier):
+                    memo.conclude(earlier)
+                    self.kept_earlier = True
 
     def take(self, text: str, last_turn: bool) -> str | None:
         """Put `text` in the memo if it is meant for that. Return what to tell the root, or None if it has finished."""
         earlier, text = self._unanswered, text.strip()
         if earlier is None and not self._is_final(text, last_turn):
-            self._unanswered = text
+            self._unanswered, self._memo_then = text, self._memo.text
             return self._reminder()
         self._unanswered, self.kept_earlier = None, False
         if earlier and len(text) < SHORTEST_MEMO:
@@ -126,8 +136,8 @@ class Prose:
         if not (written := re.sub(r"(?m)^#.*", "", self._memo.text).strip()):
             return False
         if self._memo.is_answer:
-            return bool(_ACKNOWLEDGES.fullmatch(text))
-        return len(text) <= max(len(written), 2 * SHORTEST_MEMO)
+            return bool(_ACKNOWLEDGES.fullmatch(text)) and {*re.findall(r"\d+", text)} <= {*re.findall(r"\d+", written)}
+        return not adds_to(self._memo.text, text)
 
     def _reminder(self) -> str:
         how_to_act = _HOW_TO_ACT[self._form]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from rootstill.core.concurrency import task_group
 from rootstill.core.errors import PromptTooLong
-from rootstill.harness.subagents import FEW_CHARS_PER_TOKEN, TEMPLATE_TOKENS, Subagents
+from rootstill.core.roles import FEW_CHARS_PER_TOKEN
+from rootstill.harness.subagents import TEMPLATE_TOKENS, Subagents
 from rootstill.rooms.store import Store
 
 SMALLEST_PART = 100

@@ -13,6 +13,7 @@ from rootstill.core.config import HarnessConfig
 from rootstill.core.errors import EngineError, PromptTooLong, RequestRefused
 from rootstill.core.hashing import derive_seed, digest, digest_bytes
 from rootstill.core.records import Usage
+from rootstill.core.roles import FEW_CHARS_PER_TOKEN
 from rootstill.engines.pool import Model
 from rootstill.engines.read_queue import ReadQueue
 from rootstill.engines.types import Reply
@@ -77,7 +78,6 @@ class Budget:
         self._settled.set()
 
 
-FEW_CHARS_PER_TOKEN = 3
 MANY_CHARS_PER_TOKEN = 16
 TOLERATED_FAULTS = 0.05
 """The share of an episode's calls that the server may fail. One call may always fail, unless it is the only one."""

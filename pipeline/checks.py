@@ -1,18 +1,22 @@
 """Checks that find at the start what would otherwise stop a later stage, after hours of sampling."""
 
 import importlib.util
+import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from rootstill.core.concurrency import run_async
 from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.roles import RoleConfig
+from rootstill.core.progress import note
+from rootstill.core.roles import FEW_CHARS_PER_TOKEN, JudgeConfig, RoleConfig
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.pool import EnginePool
 from rootstill.eval.imported import read_memos
+from rootstill.grading.llm import longest_memo
 from rootstill.pipeline.arms import check_arm_names
 from rootstill.pipeline.leaks import check_unseen
+from rootstill.rooms.room import Room
 from rootstill.sampling.experiment import Experiment
 
 
@@ -30,6 +34,15 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
     for name, arm in experiment.own_arms.items() if "eval" in stages else ():
         if arm.memos:
             read_memos(name, arm.memos, rooms["eval"])
+    if "eval" in stages:
+        limits = {"harness": config.harness.memo_chars}
+        for name, arm in experiment.own_arms.items():
+            if not arm.memos and arm.harness.memo_chars > config.harness.memo_chars:
+                limits[f"eval.arms.{name}.harness"] = arm.harness.memo_chars
+        for judge in config.eval_judges:
+            _check_memos_fit(experiment, limits, judge, "eval.judge" if config.eval.judge else "judge", rooms["eval"])
+    if stages & {"sample", "rl", "supervisor"} or {"rooms", "grade"} <= stages:  # The last is what `plan` checks.
+        _check_memos_fit(experiment, {"harness": config.harness.memo_chars}, config.judge, "judge", rooms["train"])
     if stages & {"rooms", "sample", "eval"} or trains:
         check_unseen(experiment)
     if stages & {"sample", "filter"}:
@@ -70,6 +83,24 @@ def eval_roles(experiment: Experiment, arms: Collection[str]) -> list[RoleConfig
     roles = [config.root, config.subagent] * ("base" in arms)
     roles += [role for arm in own if not arm.memos for role in (arm.root, arm.subagent, arm.supervisor) if role]
     return list(dict.fromkeys([*roles, *config.eval_judges]))
+
+
+def _check_memos_fit(
+    experiment: Experiment, limits: dict[str, int], judge: JudgeConfig, key: str, rooms: Sequence[Room]
+) -> None:
+    """Refuse a memo limit, given by its section, that the judge cannot read. The fullest memos would go ungraded."""
+    if not judge.needs_model or judge.parts_within or not rooms:
+        return
+    fitting, section = min(longest_memo(judge, room) for room in rooms), max(limits, key=limits.__getitem__)
+    if (excess := limits[section] - fitting) <= 0:
+        return
+    problem = (
+        f"a memo may have {limits[section]:,} characters, and the judge can read about {fitting:,}; raise "
+        f"{key}.context_tokens by {math.ceil(excess / FEW_CHARS_PER_TOKEN):,} or more, or set {key}.long_memo=parts"
+    )
+    if limits[section] != experiment.run.home.manifest().defaults.get("harness.memo_chars"):
+        raise RootstillError(f"{problem}, or lower {section}.memo_chars")
+    note(f"long memos will go ungraded: {problem}")  # The run began with this limit, and goes on with it.
 
 
 def _check_packages(config: TrainConfig) -> None:

@@ -12,12 +12,11 @@ from rootstill.core.config_loading import SHIPPED, find_file, parse_yaml
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.files import read_text
 from rootstill.core.hashing import digest
-from rootstill.core.roles import SupervisorConfig
+from rootstill.core.roles import FEW_CHARS_PER_TOKEN, SupervisorConfig
 from rootstill.core.section import Section
 from rootstill.engines.types import Reply
 from rootstill.harness.hook import Advice, Moment, Update, Wave
 from rootstill.harness.prompts import JINJA
-from rootstill.harness.subagents import FEW_CHARS_PER_TOKEN
 
 TEMPLATE_TOKENS = 400
 MIN_TURN_CHARS = 1200

@@ -222,7 +222,7 @@ class Api:
 
     def finish(self, answer: object = None) -> None:
         """End the episode. What is given is the answer to a question, or else is added to the memo."""
-        if answer is not None:
+        if answer is not None and not self.finished:  # A cell may get past the first call, as in `finally`.
             self._link.ask("conclude", text=str(answer))
         self.finished = True
         raise Finished

@@ -1,6 +1,7 @@
 """Running the root's cells in one lasting namespace."""
 
 import ast
+import builtins
 import io
 import linecache
 import signal
@@ -9,13 +10,14 @@ import threading
 import time
 import traceback
 import types
-from typing import Any
+from typing import Any, TypeVar
 
 from rootstill.harness.worker.api import Api, Finished
 from rootstill.harness.worker.link import INTERRUPT
 
 _SLEEP = time.sleep
 _CO_COROUTINE = 0x80
+Node = TypeVar("Node", bound=ast.AST)
 
 
 class CellTimeout(BaseException):
@@ -53,8 +55,15 @@ class CellRunner:
         time.sleep = self._sleep
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self._namespace = module.__dict__
-        self._namespace.update(exit=sys.exit, quit=sys.exit)
+        self._own = api.names()
+        # As with Python's built-ins, a variable may take one of these names, and `del` gives it back.
+        hidden = {"__finished__": Finished, "__callee__": self._callee, "exit": sys.exit, "quit": sys.exit}
+        self._namespace["__builtins__"] = vars(builtins) | self._own | hidden
         signal.signal(INTERRUPT, self._interrupt)
+
+    def _callee(self, value: object, name: str) -> object:
+        """Return what `name(...)` means: the REPL's function, if a variable that cannot be called has its name."""
+        return value if callable(value) else self._own[name]
 
     def _sleep(self, seconds: Any, /) -> None:
         _SLEEP(min(seconds, 0) if self._skip_sleep else seconds)
@@ -68,7 +77,8 @@ class CellRunner:
         """Run a cell, and return what it printed and whether it failed."""
         self._count += 1
         self._skip_sleep = skip_sleep
-        self._namespace.update(self._api.names())
+        self._namespace.update(self._own | self._namespace)
+        had_context = self._namespace["context"] is self._own["context"]
         sys.stdout = sys.stderr = output = Output(self._output_chars)
         failed = False
         try:
@@ -82,11 +92,13 @@ class CellRunner:
         except BaseException as error:
             failed = True
             output.write(_format_error(error))
+        if had_context and self._namespace.get("context", self._own["context"]) is not self._own["context"]:
+            output.write("\n[`context` is now your own variable. `del context` gives the room back.]")
         return output.clipped(), failed
 
     def _execute(self, code: str, name: str) -> None:
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
-        tree = ast.parse(code, name)
+        self._rewrite(tree := ast.parse(code, name))
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
             tree.body.pop()
@@ -96,6 +108,18 @@ class CellRunner:
             if value is not None:
                 print(repr(value))
 
+    def _rewrite(self, tree: ast.Module) -> None:
+        """Keep `except:` from catching `finish()`, and have calls of the REPL's functions go through `_callee`."""
+        for node in list(ast.walk(tree)):
+            if isinstance(node, ast.Try) and node.handlers:
+                let_through = ast.ExceptHandler(ast.Name("__finished__", ast.Load()), None, [ast.Raise(None, None)])
+                node.handlers.insert(0, _placed(let_through, node.handlers[0]))
+            elif (
+                isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and callable(self._own.get(node.func.id))
+            ):
+                callee = ast.Call(ast.Name("__callee__", ast.Load()), [node.func, ast.Constant(node.func.id)], [])
+                node.func = _placed(callee, node.func)
+
     def _evaluate(self, code: types.CodeType) -> Any:
         """Run compiled code, in an event loop if it has an `await` outside any function, as a notebook allows."""
         value = eval(code, self._namespace)
@@ -104,6 +128,10 @@ class CellRunner:
         import asyncio  # Slow to import, and seldom needed.
 
         return asyncio.run(value)
+
+
+def _placed(new: Node, beside: ast.AST) -> Node:
+    return ast.fix_missing_locations(ast.copy_location(new, beside))
 
 
 def _format_error(error: BaseException) -> str:

@@ -136,3 +136,11 @@ def test_a_server_that_refuses_every_prompt_is_an_error(graded, server):
     server.preflights = None
     with pytest.raises(RootstillError, match="HTTP 400"):
         graded(lambda body: web.Response(status=400, text="Unknown parameter."))
+
+
+@pytest.mark.parametrize("frame", ['{{"reasoning": "{}", "verdict": "pass"}}', "." * 190 + "{}"])
+def test_a_secret_that_the_judge_echoes_is_not_stored(graded, frame, tmp_path):
+    secret = "sk-Echoed4TheJudge77"
+    graded(lambda body: frame.format(secret), f"judge.extra_body.api_key={secret}")
+    stored = [*tmp_path.glob("run/verdicts/*"), *tmp_path.glob("run/rollouts/**/*.json")]
+    assert [file for file in stored if secret[:9] in file.read_text()] == []

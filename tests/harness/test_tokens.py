@@ -143,3 +143,18 @@ def test_a_template_that_prints_the_date_gets_the_day_on_which_the_run_began():
     words.chat_template = '{{ strftime_now("%d %B %Y") }}' + words.chat_template
     chat = ChatFormat(words).on(datetime.date(2027, 3, 4))
     assert chat.decode(chat.prompt([{"role": "user", "content": "x"}])).startswith("04 March 2027")
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_an_invented_output_is_neither_trained_on_nor_left_in_the_context(run, template):
+    call, _, end = says(template, "One", "print(1)").rpartition("</tool_call>")
+    second = says(template, "", "finish(777)").partition("</think>")[2].removesuffix(end)
+    played = run(template, f"{call}</tool_call>\nOutput: 777\n{second}{end}", says(template, "Two", "finish(1)"))
+    assert (played.told[0], played.memo) == ("1", "1\n")
+    assert "777" not in played.text
+    assert list(played.row["input_ids"][: played.trajectory.turns[1].start]) == played.engine.prompts[1]
+    clean = played.words.apply_chat_template(
+        [played.trajectory.messages[1], {"role": "assistant", "content": "CALL"}, {"role": "tool", "content": "1"}],
+        tokenize=False,
+    )
+    assert f"</tool_call>{clean.partition('CALL')[2]}" in played.text
