@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import gc
 import threading
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from peft import PeftModel
+from peft import PeftConfig, PeftModel
 
 from rootstill.core.artefacts import Adapter
-from rootstill.core.errors import EngineError
+from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.attention import use_grouped_decoding
 from rootstill.engines.decoding import decode
@@ -56,6 +57,7 @@ class EmbeddedEngine:
         self._waiting: dict[_Request, _Callers] = {}
         self._server: asyncio.Task[None] | None = None
         self._closed = threading.Event()
+        self._in_use = threading.Lock()
 
     async def generate(self, prompt: Sequence[int], decoding: Decoding) -> Sample:
         # Greedy decoding uses no seed, so equal prompts that wait together share a row.
@@ -68,7 +70,14 @@ class EmbeddedEngine:
         return await result
 
     async def check(self, role: RoleConfig, adapter: Adapter | None = None) -> None:
-        """Accept everything, since this engine loads models just as the trainer does."""
+        """Refuse an adapter that does not fit the model."""
+
+        def load() -> None:
+            with self._in_use:
+                self._weights(adapter)
+
+        if adapter:
+            await asyncio.to_thread(load)
 
     async def aclose(self) -> None:
         """Stop after the current token, and free the device for the trainer."""
@@ -112,7 +121,7 @@ class EmbeddedEngine:
 
     def _run(self, batch: dict[_Request, _Callers], loop: asyncio.AbstractEventLoop) -> None:
         requests = list(batch)
-        with self._weights(requests[0].decoding.adapter):
+        with self._in_use, self._weights(requests[0].decoding.adapter):
             prompts, decodings = [request.prompt for request in requests], [request.decoding for request in requests]
             for done in decode(self._model, prompts, decodings):
                 for index, sample in done.items():
@@ -125,11 +134,28 @@ class EmbeddedEngine:
         adapted = isinstance(self._model, PeftModel)
         if adapter is None:
             return self._model.disable_adapter() if adapted else contextlib.nullcontext()
-        if not adapted:
-            self._model = PeftModel.from_pretrained(self._model, adapter.path, adapter_name=adapter.name)
-        elif adapter.name not in self._model.peft_config:
-            self._model.load_adapter(adapter.path, adapter_name=adapter.name)
+        if not adapted or adapter.name not in self._model.peft_config:
+            self._load(adapter)
         self._model.set_adapter(adapter.name, inference_mode=True)
         for name in [name for name in self._model.peft_config if name != adapter.name][:-2]:  # RL brings one a step.
             self._model.delete_adapter(name)
         return contextlib.nullcontext()
+
+    def _load(self, adapter: Adapter) -> None:
+        """Add an adapter, if each of its tensors has a place. PEFT would leave out those that have none."""
+        try:
+            if not isinstance(self._model, PeftModel):
+                self._model = PeftModel(self._model, PeftConfig.from_pretrained(str(adapter.path)), adapter.name).eval()
+            with warnings.catch_warnings(action="ignore"):
+                strays = self._model.load_adapter(adapter.path, adapter.name).unexpected_keys
+            problem = strays and f"{len(strays)} of its tensors have no place, such as {min(strays)}"
+        except (ValueError, RuntimeError) as error:
+            problem = " ".join(str(error).split())[:300]
+        if problem:
+            if isinstance(self._model, PeftModel) and adapter.name in self._model.peft_config:
+                self._model.delete_adapter(adapter.name)
+                self._model = self._model if self._model.peft_config else self._model.unload()
+            raise RootstillError(
+                f"the adapter {adapter.path} does not fit the model: {problem}; give the model that it was trained on, "
+                "or train it on the class that `architectures` names in the model's config"
+            )

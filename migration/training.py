@@ -134,7 +134,7 @@ def convert_rl(experiment: Experiment, arms: dict[str, StoredArm], pins: Json, n
         inputs = rl_inputs(experiment, start) | recorded(experiment, pin)
         inputs |= {"parent": OTHER} if start and parent != start.path.name else {}
         arm.inputs = _convert_online(experiment, cards, inputs, "root", "rl", arm.name, parent=parent)
-        names[key_of(arm.inputs)] = str(arm.salt[1])
+        names[key_of({key: arm.inputs[key] for key in rl_inputs(experiment, start)})] = str(arm.salt[1])
 
 
 def convert_supervisors(experiment: Experiment, arms: dict[str, StoredArm], pins: Json, names: dict[str, str]) -> None:

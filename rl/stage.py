@@ -6,6 +6,7 @@ import itertools
 import statistics
 import time
 from collections.abc import Awaitable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rootstill.core.artefacts import Adapter
@@ -26,6 +27,7 @@ from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
 from rootstill.sft.stage import require_same_shape
 from rootstill.training.launch import TrainerProcess, check_online_training
+from rootstill.training.on_policy import on_policy
 
 
 def train_grpo(experiment: Experiment, start: Adapter | None) -> None:
@@ -34,6 +36,9 @@ def train_grpo(experiment: Experiment, start: Adapter | None) -> None:
     if config.supervisor.needs_model:
         note("rl: its rollouts have no supervisor, since it trains the root's own policy")
     _check_setup(config)
+    if (role := on_policy(setup.root.role)) != setup.root.role:
+        note("rl: the root samples at temperature 1 with no truncation or penalty, as an unbiased gradient needs")
+    setup = replace(setup, root=replace(setup.root, role=role))
     if start:
         require_same_shape(config.train, start)
     arm = experiment.arm("distilled_rl" if start else "rl", "train", setup, 0, inputs := rl_inputs(experiment, start))
@@ -52,7 +57,7 @@ def train_grpo(experiment: Experiment, start: Adapter | None) -> None:
     if not (version := len(learner.versions.steps()) - 1):
         raise RootstillError(
             f"{config.rl.patience} groups in a row had equal rewards, so nothing can be learnt; read some with "
-            "`rootstill show`, and raise root.temperature or rl.patience, or start from a distilled root"
+            "`rootstill show`, and raise rl.patience, or start from a distilled root"
         )
     if not complete:
         note(f"rl: stopped after step {version}, since {config.rl.patience} groups in a row had equal rewards")

@@ -13,6 +13,7 @@ from rootstill.core.files import append_line, recover_lines, write_json
 from rootstill.core.inputs import Inputs, settings_of
 from rootstill.rooms.run_rooms import NoRooms
 from rootstill.sampling.experiment import Experiment
+from rootstill.training.on_policy import without_decoding
 
 
 class Versions:
@@ -61,7 +62,8 @@ class Versions:
 def rl_inputs(experiment: Experiment, start: Adapter | None) -> Inputs:
     """Return all that decides an RL run from `start`. The other keys of `rl` may change before it goes on."""
     config = experiment.config
-    inputs = experiment.base.inputs | settings_of(config.rl, "rl", {"group_size", "batch_size", "learning_rate"})
+    inputs = without_decoding(experiment.base.inputs, "root")
+    inputs |= settings_of(config.rl, "rl", {"group_size", "batch_size", "learning_rate"})
     inputs |= settings_of(config.train, "train", ONLINE_TRAINING) | {"parent": start and f"#{start.digest}"}
     with contextlib.suppress(NoRooms):
         inputs |= experiment.judged(experiment.rooms["train"])

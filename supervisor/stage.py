@@ -26,6 +26,7 @@ from rootstill.supervisor.threshold import BankOdds
 from rootstill.supervisor.trials import Intervention, State, Trial, Trials, pick_states, states_of
 from rootstill.supervisor.watcher import SupervisorModel
 from rootstill.training.launch import check_online_training, run_training
+from rootstill.training.on_policy import on_policy
 
 
 def train_supervisor(experiment: Experiment) -> None:
@@ -45,7 +46,7 @@ class _Rounds:
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, self._run, self._rooms = experiment, experiment.run, experiment.rooms["train"]
-        self._role = experiment.config.supervisor.changed(mode="watch")
+        self._role = on_policy(experiment.config.supervisor.changed(mode="watch"))
         self._actor, self._prompts = experiment.actor("supervisor", self._role), Prompts.of(self._role)
         self._arm = experiment.arm("bank", "train", experiment.base, 0, bank_inputs(experiment))
         self._bank = plan_jobs(self._rooms, [self._arm], self._role.train.per_room)

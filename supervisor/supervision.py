@@ -23,6 +23,7 @@ from rootstill.sampling.experiment import Experiment
 from rootstill.supervisor.prompts import Prompts
 from rootstill.supervisor.threshold import BankOdds, Episodes, rate_at, threshold_for
 from rootstill.supervisor.watcher import SupervisorModel, Watcher, brief_of
+from rootstill.training.on_policy import without_decoding
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,9 @@ def bank_inputs(experiment: Experiment) -> Inputs:
 def training_inputs(experiment: Experiment) -> Inputs:
     """Return all that decides the supervisor's training, but for its number of rounds."""
     config, role = experiment.config, experiment.config.supervisor.changed(mode="watch")
-    inputs = bank_inputs(experiment) | experiment.actor("supervisor", role).inputs("supervisor")
+    inputs = bank_inputs(experiment) | without_decoding(
+        experiment.actor("supervisor", role).inputs("supervisor"), "supervisor"
+    )
     inputs |= settings_of(config.train, "train", ONLINE_TRAINING)
     inputs |= settings_of(role.train, "supervisor.train", exclude={"rounds"})
     with contextlib.suppress(NoRooms):

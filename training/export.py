@@ -20,6 +20,7 @@ from rootstill.engines.hub import copy_small_files
 from rootstill.engines.identity import require_same_base, weights_digest
 from rootstill.engines.vllm_process import served_rank
 from rootstill.engines.weights import load_model
+from rootstill.training.leftovers import keep_leftovers
 
 
 def export_root(
@@ -53,6 +54,7 @@ def _write(adapter: Adapter, draft: Path, merge: bool, dtype: str | None) -> Non
     if adapter.rank:
         copy_small_files(policy.model, policy.revision, draft)
     if whole:
+        keep_leftovers(RoleConfig(model=policy.model, revision=policy.revision), draft)
         Adapter(draft).probe_file.unlink(missing_ok=True)
     write_text(draft / "README.md", _model_card(adapter, whole))
 

@@ -37,12 +37,9 @@ _END = "end"
 
 def check_online_training(stage: str, config: Config, key: str) -> None:
     """Refuse settings under which `stage` cannot sample from the role `key` and train it, turn by turn."""
-    role = getattr(config, key)
-    role.require_token_ids(key, "be trained")
+    getattr(config, key).require_token_ids(key, "be trained")
     if config.train.method == "full":
         raise RootstillError(f"`{stage}` trains an adapter; set train.method to lora or qlora")
-    if not role.temperature:
-        raise RootstillError(f"at temperature 0 the samples that are compared are all alike; raise {key}.temperature")
     if config.sampling.executor == "ray" or config.train.machines > 1:
         raise RootstillError(f"`{stage}` runs on one machine, with any servers by `url`")
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
+from pydantic import field_validator
 from safetensors.torch import load_file
 
 from rootstill.core.artefacts import Adapter
@@ -41,6 +42,13 @@ class TrainingJob(Stored):
     logs: Path
     longest_row: int
     progress_file: Path | None = None
+
+    @field_validator("role")
+    @classmethod
+    def _only_the_weights(cls, role: RoleConfig) -> RoleConfig:
+        """Keep what loading needs. A job is written to disk, and a server's address or fields may hold a secret."""
+        weights = role.model_dump(include={"model", "revision", "dtype"})
+        return RoleConfig(engine="transformers" if role.in_process else "vllm", **weights)
 
     def train(self, accelerator: Accelerator) -> None:
         raise NotImplementedError

@@ -4,9 +4,13 @@ from contextlib import aclosing
 
 import pytest
 import torch
+import transformers
 from making import random_adapter
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
 
-from rootstill.core.errors import EngineError
+from rootstill.core.artefacts import Adapter
+from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.roles import RoleConfig
 from rootstill.engines import decoding
 from rootstill.engines.embedded import EmbeddedEngine
@@ -72,3 +76,32 @@ def test_logits_that_are_not_finite_give_no_sample(tiny_models):
 def test_a_failing_model_fails_its_callers(tiny_models):
     with pytest.raises(EngineError, match="embedded model failed"):
         generate(RoleConfig(model=tiny_models["llama"]), [([10**6], Decoding(1, 0, 1, 0, frozenset()))])
+
+
+@pytest.mark.parametrize("prefix", ["base_model.model.model.", "base_model.model.language_model.model.", "model."])
+def test_an_adapter_with_another_key_prefix_is_refused_and_the_engine_goes_on(tiny_models, tmp_path, prefix):
+    role = RoleConfig(model=tiny_models["qwen3_5"])
+    (good, adapted), (other, _) = (random_adapter(role, tmp_path / name) for name in ("good", "other"))
+    tensors = load_file(other.weights_file)
+    own = "base_model.model.model.language_model."
+    save_file({name.replace(own, prefix): tensor.clone() for name, tensor in tensors.items()}, other.weights_file)
+
+    async def run():
+        async with aclosing(EmbeddedEngine(load_model(role, torch.device("cpu")))) as engine:
+            for _ in range(2):  # As the engine's first adapter, and beside another.
+                with pytest.raises(RootstillError, match="does not fit"):
+                    await engine.check(role, other)
+                sample = await engine.generate([1, 2, 3], Decoding(4, 0, 1, 0, frozenset(), good))
+            return sample
+
+    sample = asyncio.run(run())
+    assert sample.logprobs == pytest.approx(plain_logprobs(adapted, [1, 2, 3], sample.ids), abs=1e-4)
+
+
+def test_an_adapter_of_the_text_only_class_is_never_taken_for_the_base_model(tiny_models, tmp_path):
+    text_only = transformers.AutoModelForCausalLM.from_pretrained(tiny_models["qwen3_5"])
+    get_peft_model(text_only, LoraConfig(target_modules=["q_proj"], init_lora_weights=False)).save_pretrained(tmp_path)
+    with pytest.raises(RootstillError, match="does not fit"):
+        generate(
+            RoleConfig(model=tiny_models["qwen3_5"]), [([1], Decoding(1, 0, 1, 0, frozenset(), Adapter(tmp_path)))]
+        )

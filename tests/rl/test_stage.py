@@ -15,11 +15,12 @@ from safetensors.torch import load_file
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.hashing import derive_seed
+from rootstill.engines.embedded import EmbeddedEngine
 from rootstill.engines.weights import load_model
 from rootstill.harness.conversation import Conversation
-from rootstill.rl import stage
+from rootstill.rl import stage, step
 from rootstill.sampling import sampler
-from rootstill.training.launch import TrainerProcess
+from rootstill.training.launch import TrainerProcess, run_training
 
 MODEL = load_config("demo").root.model
 
@@ -116,7 +117,6 @@ def test_base_distilled_rl_and_both_are_compared(go):
     ("setting", "message"),
     [
         ("rl.mode=async", "needs rl.mode=sync"),
-        ("root.temperature=0", "all alike"),
         ("rl.start=distilled", "no adapter"),
         ("rl.batch_size=4", "multiple"),
     ],
@@ -168,3 +168,24 @@ def test_on_vllm_an_episode_in_flight_takes_up_the_new_adapter_and_each_turn_has
                 (ours[turn.start - 1 : turn.end - 1] - torch.tensor(turn.logprobs)).abs().max()
             )
     assert max(gaps[0, 0], gaps[1, 1]) < 1e-3 < 1e-2 < min(gaps[0, 1], gaps[1, 0])
+
+
+def test_rollouts_come_from_the_models_own_distribution_whatever_the_roots_decoding(go, monkeypatch):
+    generate, used = EmbeddedEngine.generate, []
+
+    def noted(engine, prompt, decoding):
+        used.append(decoding)
+        return generate(engine, prompt, decoding)
+
+    def in_process(trainer, job):
+        if job.version:
+            raise RootstillError("sampled")
+        run_training(job)
+
+    monkeypatch.setattr(EmbeddedEngine, "generate", noted)
+    monkeypatch.setattr(TrainerProcess, "run", in_process)
+    monkeypatch.setattr(step, "_loaded", step._Loaded())
+    with pytest.raises(RootstillError, match="sampled"):
+        go("rl", "root={max_tokens: 8, top_k: 20, top_p: 0.95, presence_penalty: 1.5, extra_body: {min_p: 0.1}}")
+    settings = {(it.temperature, it.top_p, it.top_k, it.presence_penalty, len(it.extra_body)) for it in used}
+    assert settings == {(1, 1, 0, 0, 0)}

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import tiny
@@ -6,6 +7,7 @@ import torch
 import transformers
 import yaml
 from peft import PeftModel
+from safetensors.torch import load_file, save_file
 
 from training import plain_loss
 
@@ -47,3 +49,21 @@ def test_merged_weights_that_lack_the_trainers_effect_are_not_exported_and_nothi
     probe.write_text(json.dumps(stored | {"tuned": [logprob + 1 for logprob in stored["base"]]}))
     result = cli("export", made.run.path, tmp_path / "out", "--merge", "--dtype", "bfloat16")
     assert result.code == 1 and "--dtype float32" in result.err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("architecture", ["qwen3_5", "qwen3_5_moe"])
+def test_merged_weights_keep_the_tensors_that_transformers_does_not_load(
+    prepared, cli, tiny_models, tmp_path, monkeypatch, architecture
+):
+    base = shutil.copytree(tiny_models[architecture], tmp_path / "base")
+    tensors = {name: tensor.clone() for name, tensor in load_file(base / "model.safetensors").items()}
+    tensors["mtp.fc.weight"] = torch.arange(6.0).reshape(2, 3)
+    save_file(tensors, base / "model.safetensors", {"format": "pt"})
+    monkeypatch.setitem(tiny_models, architecture, str(base))
+    (made := prepared(architecture=architecture)).train(steps=3, learning_rate=1e-2)
+    merged = tmp_path / "merged"
+    assert cli("export", made.run.path, merged, "--merge").code == 0
+    files = json.loads((merged / "model.safetensors.index.json").read_text())["weight_map"]
+    assert files.keys() == tensors.keys()
+    assert load_file(merged / files["mtp.fc.weight"])["mtp.fc.weight"].equal(tensors["mtp.fc.weight"])
+    assert plain_loss(load(merged), made.rows) < plain_loss(load(base), made.rows) - 0.1

@@ -96,7 +96,6 @@ def test_a_stopped_run_goes_on_to_the_same_weights_and_so_do_two_processes(go, s
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("supervisor.temperature=0", "all alike"),
         ("train.method=full", "trains an adapter"),
         ("harness.max_turns=1", "no state"),
         ("supervisor.max_returns=0", "no intervention changed a score"),
