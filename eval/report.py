@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +16,27 @@ from rich.text import Text
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, printable
+from rootstill.eval.dependence import Marks, have_any_in_common, margin_of, widened, widening
 from rootstill.eval.metrics import METRICS, Observed, formatted, label_of
 from rootstill.eval.statistics import Estimate, Floats, estimate, estimate_mean, pearson, spearman
 from rootstill.eval.verdict import arm_notes, comparison, judges_note
 from rootstill.grading.blind import BlindFloor
+from rootstill.rooms.shared_sources import SharedSources
 
 FORMAT = 1
 _CORRELATIONS = {"delegation_size_r": pearson, "delegation_size_rho": spearman}
+Paired = dict[str, list[list[list[Observed]]]]
+"""Rollouts by room, then by seed, then by arm."""
 
 
 def build_report(
     arms: Sequence[str],
     observed: Sequence[Observed],
-    family: Mapping[str, str],
+    shared: SharedSources,
     notes: Sequence[str] = (),
     floor: BlindFloor | None = None,
 ) -> dict[str, Any]:
-    """Estimate metrics and gains. Rooms weigh the same, and those of one `family` (shared documents) count as one.
-
-    Gains are over the first arm.
-    """
+    """Estimate metrics and gains. Rooms weigh the same, and gains are over the first arm."""
     if len(judges := {result.grade.judge for result in observed if result.grade}) > 1:
         raise RootstillError(f"these arms were graded by different judges ({', '.join(sorted(judges))}); run `eval`")
     by_arm = {arm: [result for result in observed if result.rollout.arm == arm] for arm in arms}
@@ -44,7 +46,7 @@ def build_report(
     ]
 
     def metrics(*compared: str) -> dict[str, Estimate]:
-        return {name: estimate_metric([by_arm[arm] for arm in compared], name, family) for name in names}
+        return {name: estimate_metric([by_arm[arm] for arm in compared], name, shared) for name in names}
 
     others = [arm for arm in arms if arm not in ("base", "distilled")]
     report: dict[str, Any] = {
@@ -53,9 +55,9 @@ def build_report(
         "arms": {arm: metrics(arm) for arm in arms},
         "gains": {arm: metrics(arm, arms[0]) for arm in arms[1:]},
         "distilled_over": {arm: metrics("distilled", arm) for arm in others if "distilled" in arms},
-        "counts": {arm: _counts(results, family) for arm, results in by_arm.items()},
+        "counts": {arm: _counts(results, shared) for arm, results in by_arm.items()},
         "score_bounds": {
-            arm: [estimate_metric([_extreme(results, side)], "score", family)["value"] for side in (0, 1)]
+            arm: [estimate_metric([_extreme(results, side)], "score", shared)["value"] for side in (0, 1)]
             for arm, results in by_arm.items()
         },
         "judges": _agreement(observed),
@@ -63,8 +65,8 @@ def build_report(
     }
     report["paired"] = {first: {} for first, _, _ in differences(report)}
     for first, second, gains in differences(report):
-        report["paired"][first][second] = dict(_paired_means(report, first, second, gains, by_arm, family))
-    return report | {"verdict": [*_verdict(report, by_arm, family), *(f"Note: {text}." for text in notes)]}
+        report["paired"][first][second] = dict(_paired_means(report, first, second, gains, by_arm, shared))
+    return report | {"verdict": [*_verdict(report, by_arm, shared), *(f"Note: {text}." for text in notes)]}
 
 
 def _paired_means(
@@ -73,13 +75,14 @@ def _paired_means(
     second: str,
     gains: Mapping[str, Estimate],
     by_arm: Mapping[str, Sequence[Observed]],
-    family: Mapping[str, str],
+    shared: SharedSources,
 ) -> Iterator[tuple[str, list[float]]]:
     """Yield both arms' means over the pairs that they share, for each gain that is not their overall difference."""
     for name in (name for name in METRICS if name not in _CORRELATIONS and gains[name]["value"] is not None):
         overall = report["arms"][first][name]["value"] - report["arms"][second][name]["value"]
         if not math.isclose(overall, gains[name]["value"] or 0, rel_tol=1e-3, abs_tol=1e-6):
-            yield name, [float(column.mean()) for column in _by_room([by_arm[first], by_arm[second]], name, family)[1:]]
+            rooms = _paired([by_arm[first], by_arm[second]], name, shared)
+            yield name, [float(column.mean()) for column in _columns(rooms, name, 2)[1:]]
 
 
 def _natural_order(metric: str) -> tuple[str, int, str]:
@@ -94,50 +97,87 @@ def differences(report: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Es
     return iter(sorted(pairs, key=lambda pair: pair[0] != "distilled"))
 
 
-def estimate_metric(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> Estimate:
+def estimate_metric(arms: Sequence[Sequence[Observed]], name: str, shared: SharedSources) -> Estimate:
     """Estimate a metric of one arm, or of first - second for two."""
-    sizes, *columns = _by_room(arms, "subagent_calls" if name in _CORRELATIONS else name, family)
+    measured = "subagent_calls" if name in _CORRELATIONS else name
+    rooms = _paired(arms, measured, shared)
+    sizes, *columns = _columns(rooms, measured, len(arms))
+    values, weights = columns[0] - sum(columns[1:]), [shared.weights.get(room, {}) for room in rooms]
     if correlation := _CORRELATIONS.get(name):
 
         def statistic(sizes: Floats, first: Floats, *second: Floats) -> Floats:
             return np.asarray(correlation(sizes, first) - sum(correlation(sizes, column) for column in second))
 
-        return estimate(statistic, sizes, *columns)
+        found = estimate(statistic, sizes, *columns)
+        if found["low"] is not None and have_any_in_common(weights):
+            found = widened(found, widening((sizes - sizes.mean()) * (values - values.mean()), weights))
+        return _clipped(found, -len(arms), len(arms))
+    if have_any_in_common(weights):
+        marks = _marks_by_source(rooms, shared) if name == "score" or name.startswith("size:") else None
+        value, margin = float(values.mean()), margin_of(values, weights, marks)
+        found = {"value": value, "low": value - margin, "high": value + margin}
+    else:
+        found = estimate_mean(values)
     upper = 1.0 if label_of(name).scale == 100 else math.inf
-    lower, unclipped = (
-        -upper if columns[1:] or name.startswith("reward:") else 0.0,
-        estimate_mean(columns[0] - sum(columns[1:])),
-    )
-    return {key: None if bound is None else min(max(bound, lower), upper) for key, bound in unclipped.items()}
+    return _clipped(found, -upper if columns[1:] or name.startswith("reward:") else 0.0, upper)
 
 
-def _by_room(arms: Sequence[Sequence[Observed]], name: str, family: Mapping[str, str]) -> list[Floats]:
-    """Return the rooms' sizes, then each arm's mean per room, over the rooms and seeds that every arm has.
+def _clipped(found: Estimate, lower: float, upper: float) -> Estimate:
+    return {key: None if bound is None else min(max(bound, lower), upper) for key, bound in found.items()}
+
+
+def _paired(arms: Sequence[Sequence[Observed]], name: str, shared: SharedSources) -> Paired:
+    """Gather the rollouts that have a metric, over the rooms and seeds that every arm has.
 
     Imported memos have no seeds, and are paired by room alone.
     """
     seeded = not any(result.rollout.imported for arm in arms for result in arm)
-    values: list[dict[tuple[str, int], list[float]]] = [defaultdict(list) for _ in arms]
-    sizes = {}
-    for runs, arm in zip(values, arms, strict=True):
+    by_seed: list[dict[tuple[str, int], list[Observed]]] = [defaultdict(list) for _ in arms]
+    for runs, arm in zip(by_seed, arms, strict=True):
         for result in (result for result in arm if name in result.values):
-            runs[result.rollout.room, result.rollout.index * seeded].append(result.values[name])
-            sizes[result.rollout.room] = result.rollout.room_tokens
-    shared = defaultdict(list)
-    for key in sorted(set(values[0]).intersection(*values[1:])):
-        shared[family[key[0]]].append(key)
-    rows = [
-        np.mean([[sizes[key[0]], *(sum(runs[key]) / len(runs[key]) for runs in values)] for key in keys], axis=0)
-        for keys in shared.values()
-    ]
-    return list(np.array(rows, dtype=float).reshape(-1, 1 + len(arms)).T)
+            runs[result.rollout.room, result.rollout.index * seeded].append(result)
+    rooms: Paired = defaultdict(list)
+    for key in sorted(set(by_seed[0]).intersection(*by_seed[1:])):
+        rooms[shared.unit_of(key[0])].append([runs[key] for runs in by_seed])
+    return rooms
 
 
-def _counts(results: Sequence[Observed], family: Mapping[str, str]) -> dict[str, int]:
+def _columns(rooms: Paired, name: str, arms: int) -> list[Floats]:
+    """Return the rooms' sizes, then each arm's mean per room."""
+
+    def row(pair: list[list[Observed]]) -> list[float]:
+        return [pair[-1][-1].rollout.room_tokens, *(sum(it.values[name] for it in runs) / len(runs) for runs in pair)]
+
+    rows = [np.mean([*map(row, pairs)], axis=0) for pairs in rooms.values()]
+    return list(np.array(rows, dtype=float).reshape(-1, 1 + arms).T)
+
+
+def _marks_by_source(rooms: Paired, shared: SharedSources) -> list[Marks] | None:
+    """Divide each room's score, or its gain, among the documents that its criteria are about, if all of them say."""
+    divided = []
+    for pairs in rooms.values():
+        marks: Marks = defaultdict(lambda: [0.0, 0.0])
+        for pair in (pair for pair in pairs if all(result.grade for runs in pair for result in runs)):
+            for sign, runs in zip((1, -1), pair, strict=False):
+                grades = [grade for result in runs for grade in (result.grade, *result.further_grades) if grade]
+                cited = shared.cited.get(runs[0].rollout.room, {})
+                for grade in grades:
+                    weight = 1 / (len(pairs) * len(grades) * len(grade.verdicts))
+                    for verdict in grade.verdicts:
+                        if verdict.criterion not in cited:
+                            return None
+                        own = marks[cited[verdict.criterion]]
+                        own[0] += weight / len(pair)
+                        own[1] += sign * weight * bool(verdict.passed)
+        divided.append(marks)
+    return divided
+
+
+def _counts(results: Sequence[Observed], shared: SharedSources) -> dict[str, int]:
     played = [result.rollout for result in results if result.rollout.status != "error"]
     grades = [grade for result in results for grade in (result.grade, *result.further_grades) if grade]
     return {
-        "rooms": len({family[result.rollout.room] for result in results}),
+        "rooms": len({shared.unit_of(result.rollout.room) for result in results}),
         "rollouts": len(results),
         "errors": len(results) - len(played),
         "ungraded": sum(
@@ -156,7 +196,7 @@ def _counts(results: Sequence[Observed], family: Mapping[str, str]) -> dict[str,
 
 def _extreme(results: Sequence[Observed], side: int) -> list[Observed]:
     """Give every rollout the least (0) or the most (1) score that it can have."""
-    return [Observed(result.rollout, None, {"score": result.score_bounds[side]}) for result in results]
+    return [replace(result, values={"score": result.score_bounds[side]}) for result in results]
 
 
 def _agreement(observed: Sequence[Observed]) -> dict[str, Any] | None:
@@ -180,12 +220,10 @@ def _agreement(observed: Sequence[Observed]) -> dict[str, Any] | None:
     return {"names": [grade.judge for grade in graded[0]], "agreement": agreement, "kappa": kappa}
 
 
-def _verdict(
-    report: dict[str, Any], by_arm: Mapping[str, Sequence[Observed]], family: Mapping[str, str]
-) -> Iterator[str]:
+def _verdict(report: dict[str, Any], by_arm: Mapping[str, Sequence[Observed]], shared: SharedSources) -> Iterator[str]:
     for first, second, metrics in differences(report):
         worst, best = (
-            estimate_metric([_extreme(by_arm[first], side), _extreme(by_arm[second], 1 - side)], "score", family)
+            estimate_metric([_extreme(by_arm[first], side), _extreme(by_arm[second], 1 - side)], "score", shared)
             for side in (0, 1)
         )
         yield comparison(first, second, metrics["score"], worst, best)
@@ -193,6 +231,8 @@ def _verdict(
         yield f"base is the only arm. It scores {' '.join(formatted(report['arms']['base']['score'], 'score'))} points."
     if floor := report["blind_floor"]:
         yield f"A memo written without reading scores {floor['score']:.1%} by the rules, with {floor['strategy']}."
+    if shared.weights:
+        yield f"{len(shared.weights)} held-out rooms share documents with each other, and the intervals allow for that."
     if report["judges"]:
         yield judges_note(report["judges"])
     for arm, counts in report["counts"].items():

@@ -12,6 +12,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
 from rootstill.core.inputs import Inputs, Stale
 from rootstill.core.progress import columns, note
+from rootstill.core.redaction import redact
 from rootstill.core.roles import TRAINED_ROLES
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.identity import places_of
@@ -21,9 +22,10 @@ from rootstill.eval.page import write_pages
 from rootstill.eval.page_rollouts import Sources
 from rootstill.eval.report import build_report, print_report
 from rootstill.grading.judge import Judge
-from rootstill.pipeline.comparison import Comparison, family_names, rules_versions
+from rootstill.pipeline.comparison import Comparison, rules_versions
 from rootstill.pipeline.opening import for_reading
 from rootstill.rooms.room import Room
+from rootstill.rooms.shared_sources import shared_sources
 from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.jobs import Arm
 from rootstill.supervisor.supervision import supervised
@@ -65,7 +67,7 @@ def _compare(loaded: Sequence[Entrant], out: Path | None) -> dict[str, Any]:
             "the runs were sampled under different versions of the harness's rules; on the older, run "
             "`rootstill redo RUN_DIR --split eval --replay` and then `eval`, which pays only for what the rules change"
         )
-    report = build_report(list(entrants), observed, family_names(first.rooms))
+    report = build_report(list(entrants), observed, shared_sources(first.rooms))
     report["setup"] = describe_setup({name: entrant.arm for name, entrant in entrants.items()}, first.rooms)
     report["settings"] = _differing([entrant.settings for entrant in loaded])
     out = out or first.place / "comparisons" / "-".join(re.findall(r"\w+", " ".join(entrants)))[:120]
@@ -89,7 +91,7 @@ def _load(source: str, opened: contextlib.ExitStack) -> Entrant:
         comparison, judges = Comparison(experiment, [arm]), [grader.judge for grader in experiment.eval_graders]
         settings = training | arm.inputs | {"eval.per_room": experiment.config.eval.per_room}
         for role in TRAINED_ROLES:  # A `model_version` tells servers apart only within one run.
-            settings[f"{role}.url"] = ", ".join(places_of(arm.setup.actor(role).role)) or None
+            settings[f"{role}.url"] = redact(", ".join(places_of(arm.setup.actor(role).role))) or None
         return Entrant(path, experiment.run, arm, judges, comparison.rooms, comparison.observe(), settings)
     except RootstillError as error:
         raise RootstillError(f"{place}: {error}") from None

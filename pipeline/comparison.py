@@ -18,20 +18,15 @@ from rootstill.harness.episode import RULES_VERSION
 from rootstill.pipeline.arms import held_out_arms, unused_adapters
 from rootstill.pipeline.leaks import check_unseen
 from rootstill.pipeline.rounds import Round
-from rootstill.rooms.overlap import families
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NoRooms
+from rootstill.rooms.shared_sources import shared_sources
 from rootstill.sampling.experiment import Experiment
 from rootstill.sampling.jobs import Arm, Job, plan_jobs, run_together, stored_rollouts
 from rootstill.sampling.runner import Runner
 
 if TYPE_CHECKING:
     from rootstill.eval.metrics import Observed
-
-
-def family_names(rooms: Sequence[Room]) -> dict[str, str]:
-    """Give rooms that share documents one name, since they count as one in the statistics."""
-    return {room.name: family[0].name for family in families(rooms, by_contract=False) for room in family}
 
 
 class Comparison:
@@ -164,7 +159,7 @@ class Comparison:
         with contextlib.suppress(NoRooms):  # They give the page their criteria's titles.
             rooms += self._experiment.rooms["train"] if any(run.path.glob("rollouts/train-*")) else []
         floor = blind_floor(self.rooms) if self._config.eval_judges[0].kind != "function" else None
-        report = build_report(list(self.arms), observed, family_names(self.rooms), list(self.notes(observed)), floor)
+        report = build_report(list(self.arms), observed, shared_sources(self.rooms), list(self.notes(observed)), floor)
         trained = {name: lineages for name in ("distilled", "unfiltered") if (lineages := self._lineages(name))}
         report |= {
             "inputs": self.inputs(),

@@ -31,22 +31,25 @@ def build_cuad_rooms(
 
     With `tuning`, both splits come from the training side, so that choosing settings leaves the held-out side unseen.
     """
-    sides = _sides(cuad_dir, tuning)
+    sides, copies = _sides(cuad_dir, tuning)
     pool = sides[split]
     if max_chars:
         pool = _excerpts(pool, max_chars)
         if split == "train":  # Different filers use the same boilerplate.
             held_out = {plain_name(contract.text) for contract in _excerpts(sides["eval"], max_chars)}
             pool = [contract for contract in pool if plain_name(contract.text) not in held_out]
-    labelled = [contract for contract in pool if contract.clauses]
-    if docs[1] > len(pool) or not labelled:
+    usable = [contract for contract in pool if contract.name not in copies]
+    labelled = [contract for contract in usable if contract.clauses]
+    if docs[1] > len(usable) or not labelled:
         raise RootstillError(
-            f"the {split} side of {cuad_dir} has {len(pool)} usable contracts, {len(labelled)} with a label; "
+            f"the {split} side of {cuad_dir} has {len(usable)} usable contracts, {len(labelled)} with a label; "
             "ask for smaller rooms"
         )
 
     def room(rng: random.Random, size: int) -> Draft:
         chosen = rng.sample(pool, size)
+        if any(contract.name in copies for contract in chosen):
+            chosen = rng.sample(usable, size)
         if not any(contract.clauses for contract in chosen):
             chosen[0] = rng.choice(labelled)
         # CUAD's own file names give some labels away ("Non-Competition Agreement").
@@ -65,17 +68,27 @@ def build_cuad_rooms(
 
 def contracts_for(cuad_dir: Path, split: Split) -> list[Contract]:
     """Return one split's contracts, with no text twice. The split is by filer, whose contracts repeat each other."""
-    return _sides(cuad_dir, tuning=False)[split]
+    sides, copies = _sides(cuad_dir, tuning=False)
+    return [contract for contract in sides[split] if contract.name not in copies]
 
 
-def _sides(cuad_dir: Path, tuning: bool) -> dict[Split, list[Contract]]:
-    """Deal the filers into folds by a hash of their names. Fold 0 is held out; for tuning, fold 1 stands in for it."""
-    sides: dict[Split, list[Contract]] = {"train": [], "eval": []}
-    for contract in {contract.text: contract for contract in read_cuad(cuad_dir)}.values():
-        fold = derive_seed("cuad", contract.filer) % HELD_OUT_ONE_IN
-        if fold or not tuning:
-            sides["eval" if fold == (1 if tuning else 0) else "train"].append(contract)
-    return sides
+def _sides(cuad_dir: Path, tuning: bool) -> tuple[dict[Split, list[Contract]], set[str]]:
+    """Deal the filers into folds by a hash of their names. Fold 0 is held out; for tuning, fold 1 stands in for it.
+
+    Also name the near copies of a held-out fold's contracts in other folds, since two companies may file one contract.
+    """
+    from rootstill.rooms.near_copies import first_copies  # numpy loads only where text is compared.
+
+    contracts = {contract.text: contract for contract in read_cuad(cuad_dir)}.values()
+    training = 2 if tuning else 1  # All the folds from this one on count as one.
+    folds = [min(derive_seed("cuad", contract.filer) % HELD_OUT_ONE_IN, training) for contract in contracts]
+    groups = first_copies(contract.text.encode(errors="replace") for contract in contracts)
+    lowest = dict(sorted(zip(groups, folds, strict=True), reverse=True))
+    sides: dict[Split, list[Contract]] = {
+        "train": [contract for contract, fold in zip(contracts, folds, strict=True) if fold == training],
+        "eval": [contract for contract, fold in zip(contracts, folds, strict=True) if fold == training - 1],
+    }
+    return sides, {it.name for it, fold, group in zip(contracts, folds, groups, strict=True) if fold > lowest[group]}
 
 
 def _excerpts(contracts: list[Contract], max_chars: int) -> list[Contract]:

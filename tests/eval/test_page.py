@@ -18,6 +18,7 @@ from rootstill.eval import page_rollouts
 from rootstill.eval.metrics import Observed
 from rootstill.eval.page import write_pages
 from rootstill.eval.report import build_report
+from rootstill.rooms.shared_sources import SharedSources
 
 
 @pytest.fixture
@@ -200,7 +201,7 @@ def test_many_rollouts_stay_packed_and_a_difference_says_why_it_does_not_fit(bro
         if arm == "distilled" or number % 2:
             values["calls_per_delegating_turn"] = 3 if number % 2 else 5
         observed.append(Observed(made, grade(True), values if number else {}))
-    report = build_report(arms, observed, {str(room): str(room) for room in range(20)})
+    report = build_report(arms, observed, SharedSources())
     about = dict.fromkeys(("description", "root", "subagent", "adapter"), "")
     report["setup"] = {"facts": {}, "arms": dict.fromkeys(arms, about)}
     sources = page_rollouts.Sources(dict.fromkeys(arms, RunFolder(tmp_path)))

@@ -9,8 +9,9 @@ from rootstill.core import RootstillError
 from rootstill.eval.metrics import Observed
 from rootstill.eval.report import build_report, estimate_metric
 from rootstill.eval.statistics import estimate, mean, pearson, spearman
+from rootstill.rooms.shared_sources import SharedSources
 
-APART = {"a": "a", "b": "b"}
+APART = SharedSources()
 ARMS = ["base", "base_greedy"]
 
 
@@ -81,13 +82,10 @@ def two_arms(scores):
     ]
 
 
-ROOMS = {str(room): str(room) for room in range(20)}
-
-
 def test_a_paired_interval_agrees_with_scipy_on_the_rooms_means():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(1, 20, 1)) * 5 + rng.normal(size=(2, 20, 3))
-    found = build_report(ARMS, two_arms(scores), ROOMS)["gains"]["base_greedy"]["score"]
+    found = build_report(ARMS, two_arms(scores), APART)["gains"]["base_greedy"]["score"]
     interval = stats.ttest_rel(*scores.mean(axis=2)[::-1]).confidence_interval()
     assert (found["low"], found["high"]) == pytest.approx(tuple(interval), abs=0.03)
 
@@ -99,7 +97,7 @@ def test_a_paired_interval_holds_the_true_gain_95_times_in_100_though_a_rooms_ro
     for _ in range(500):
         sound = rng.random((2, 20, 3)) < np.stack([rng.beta(2, 2, (20, 1)), rng.beta(3, 1, (20, 1))])
         observed = two_arms(sound * rng.beta(3, 2, (1, 20, 1)))
-        gain = estimate_metric([observed[60:], observed[:60]], "score", ROOMS)
+        gain = estimate_metric([observed[60:], observed[:60]], "score", APART)
         held.append(gain["low"] <= 0.6 * 0.25 <= gain["high"])
     assert 0.92 <= np.mean(held) <= 0.98
 
@@ -109,7 +107,7 @@ def test_with_few_rooms_equal_arms_are_seldom_told_apart(rooms):
     rng, told = np.random.default_rng(0), []
     for _ in range(500):
         observed = two_arms(rng.beta(3, 3, (2, rooms, 1)))
-        gain = estimate_metric([observed[rooms:], observed[:rooms]], "score", ROOMS)
+        gain = estimate_metric([observed[rooms:], observed[:rooms]], "score", APART)
         told.append(not gain["low"] <= 0 <= gain["high"])
     assert np.mean(told) <= 0.08
 

@@ -5,9 +5,11 @@ import pytest
 
 from rootstill.core import RootstillError
 from rootstill.rooms import build_cuad_rooms, load_rooms
-from rootstill.rooms.cuad import excerpt
+from rootstill.rooms.cuad import contracts_for, excerpt
 from rootstill.rooms.cuad_data import COLUMNS, read_cuad
+from rootstill.rooms.near_copies import first_copies
 from rootstill.rooms.overlap import check_held_out
+from rootstill.rooms.task import load_task
 
 CLAUSE = "Neither party may assign this agreement, in whole or in part, without the consent of the other."
 
@@ -75,3 +77,12 @@ def test_tuning_rooms_leave_the_held_out_side_unseen_and_no_excerpt_crosses(cuad
     assert not held_out & side("train", 215)
     tuning_train, tuning_eval = side("a", 120, tuning=True), side("b", 50, split="eval", tuning=True)
     assert not tuning_train & tuning_eval and not held_out & (tuning_train | tuning_eval)
+
+
+@pytest.mark.slow
+def test_a_contract_that_two_companies_filed_is_on_one_side_only(cuad_dir, tmp_path):
+    held_out, train = (contracts_for(cuad_dir, split) for split in ("eval", "train"))
+    groups = first_copies(contract.text.encode() for contract in (*held_out, *train))
+    assert not {*groups[: len(held_out)]} & {*groups[len(held_out) :]}
+    (folder,) = build_cuad_rooms(cuad_dir, tmp_path / "all", 1, (len(train), len(train)))
+    assert set(load_task(folder, True).rootstill.contracts) == {contract.name for contract in train}
