@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from rootstill.core.files import decode_text
 from rootstill.rooms.readers import limits
 from rootstill.rooms.readers.limits import Unreadable
 from rootstill.rooms.readers.pictures import is_large, read_picture
@@ -42,6 +43,10 @@ class Context:
             return f"\n[picture {name}]\n{read_picture(data)}\n" if is_large(data) else ""
         except Unreadable as reason:
             return f"\n[picture {name} could not be read: {self.note(name, reason)}]\n"
+
+    def decode(self, data: bytes, declared: str | None = None) -> str:
+        """Return the text of bytes in any usual encoding, and list a doubtful guess."""
+        return decode_text(data, declared, lambda doubt: self.note("encoding", doubt))
 
     def note(self, part: str, reason: object) -> str:
         """List a part of this file as unreadable, and return the reason."""

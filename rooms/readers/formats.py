@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from rootstill.core.files import decode_text, whole_characters
+from rootstill.core.files import whole_characters
 from rootstill.core.records import Record
 from rootstill.rooms.readers import limits
 from rootstill.rooms.readers.context import Context
@@ -12,7 +12,7 @@ from rootstill.rooms.readers.limits import Unreadable
 from rootstill.rooms.readers.pictures import read_picture
 from rootstill.rooms.readers.text import spell_styles
 
-VERSION = 4
+VERSION = 5
 """The version of the readers. Raise it when a reader's output changes, so that cached text is made again."""
 PLAIN = (".txt", ".md", ".csv", ".tsv", ".json")
 _PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
@@ -79,9 +79,9 @@ def _read(name: str, data: bytes, context: Context) -> str:
     return whole_characters(text if is_plain else spell_styles(text))
 
 
-def _read_plain(data: bytes, _: Context) -> str:
-    if "\0" in (text := decode_text(data)):
-        raise Unreadable("holds binary data, or UTF-16 with no byte-order mark")
+def _read_plain(data: bytes, context: Context) -> str:
+    if "\0" in (text := context.decode(data)):
+        raise Unreadable("holds binary data")
     return text
 
 

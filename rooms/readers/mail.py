@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from email.headerregistry import HeaderRegistry
 from email.message import MIMEPart
 
-from rootstill.core.files import decode_text
 from rootstill.rooms.readers.context import Context
 from rootstill.rooms.readers.web import read_html
 
@@ -22,13 +21,13 @@ _NARROW_LABEL = re.compile(rb"=\?(?i:gb2312)(?=\?[bqBQ]\?)")
 def read_mail(data: bytes, context: Context) -> str:
     # As text first, so that a byte-order mark does not hide the first header. Bodies keep their own bytes.
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
-        data = decode_text(data).encode()
+        data = context.decode(data).encode()
     message = email.message_from_bytes(_NARROW_LABEL.sub(b"=?gb18030", data), policy=email.policy.default)
     # Not parsed as addresses: that drops all but the first of Outlook's `a; b; c`, and fails on a broken one.
     headers = []
     for raw_name, raw_value in message.raw_items():
-        name, value = raw_name.title(), decode_text(raw_value.encode(errors="surrogateescape"))
-        if name in _HEADERS:
+        if (name := raw_name.title()) in _HEADERS:
+            value = context.decode(raw_value.encode(errors="surrogateescape"))
             headers.append(f"{name}: {_AS_TEXT(name, ' '.join(value.split()))}")
     return "\n\n".join(filter(None, ["\n".join(headers), *_contents(message, context)]))
 
@@ -56,7 +55,7 @@ def _contents(part: MIMEPart, context: Context) -> Iterator[str]:
         payload = part.get_payload(decode=True)
         data = payload if isinstance(payload, bytes) else part.as_bytes()
         if kind.startswith("text/") and not (name and part.is_attachment() and not part.get_content_charset()):
-            text = decode_text(data, part.get_content_charset())
+            text = context.decode(data, part.get_content_charset())
             text = read_html(text, context) if kind == "text/html" else text.strip()
             yield f"[attachment {name}]\n{text}" if name else text
         else:

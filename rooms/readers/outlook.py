@@ -8,7 +8,6 @@ import struct
 import compressed_rtf
 import olefile
 
-from rootstill.core.files import decode_text
 from rootstill.rooms.readers.context import Context
 from rootstill.rooms.readers.rtf import read_rtf
 from rootstill.rooms.readers.web import read_html, read_web_page
@@ -81,5 +80,5 @@ class _Storage:
 
     def _text(self, key: str) -> str:
         wide, narrow = self._stream(f"__substg1.0_{key}001F"), self._stream(f"__substg1.0_{key}001E").rstrip(b"\0")
-        text = decode_text(narrow, self._encoding) if narrow else wide.decode("utf-16-le", "replace")
+        text = self._context.decode(narrow, self._encoding) if narrow else wide.decode("utf-16-le", "replace")
         return text.replace("\r\n", "\n").strip("\0 \n")

@@ -10,7 +10,6 @@ from bs4 import BeautifulSoup
 from bs4.dammit import EncodingDetector
 from bs4.element import NavigableString, Tag
 
-from rootstill.core.files import decode_text
 from rootstill.rooms.readers.context import Context
 from rootstill.rooms.readers.text import Cell, fraction, list_number, styled, table_text
 
@@ -36,7 +35,7 @@ def read_web_page(data: bytes, context: Context) -> str:
     declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
     # As in a browser: a page whose declaration could be read as ASCII is not UTF-16.
     is_marked = declared.startswith("utf-16") or data.startswith(b"\xef\xbb\xbf")
-    return read_html(decode_text(data, None if is_marked else declared), context)
+    return read_html(context.decode(data, None if is_marked else declared), context)
 
 
 @dataclass(frozen=True)
