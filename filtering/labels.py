@@ -10,7 +10,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
 from rootstill.core.records import Label, Rollout
 from rootstill.core.run_folder import RunFolder
-from rootstill.rooms.row_sources import csv_rows
+from rootstill.rooms.table_formats import csv_rows
 
 Action = Literal["keep", "drop", "clear"]
 Changes = dict[str, Label | None]

@@ -47,10 +47,21 @@ class BuiltInReward(FreeJudge):
         super().__init__(role, f"function:{role.function}", {"judge.rules": VERSION})
 
     def check(self, room: Room) -> None:
-        if not (room.row.has_answer if room.row else "answer" in room.read_row()):
+        """Refuse a room whose gold answer the reward cannot use."""
+        if not (room.row.has_answer_column if room.row else "answer" in room.read_row()):
             raise RootstillError(
                 f"{self.name} needs an answer for {room.name}; name its column in rooms.columns.answer"
             )
+        place = f"{room.folder}, row {room.row.entry.number}" if room.row else str(room.folder)
+        try:
+            if room.row and room.row.entry.doubt:
+                raise ValueError(room.row.entry.doubt)
+            self._reward(room, "")
+        except ValueError as error:
+            raise RootstillError(
+                f"{place}: the gold answer {self.told_of(room)!r:.80} {error}, so {self.role.function} cannot grade "
+                f"{room.name}; correct it or take it out"
+            ) from None
 
     def criteria(self, room: Room) -> list[str]:
         return [REWARD]
@@ -60,9 +71,13 @@ class BuiltInReward(FreeJudge):
 
     def verdicts(self, room: Room, memo: str) -> list[Verdict]:
         try:
-            return [_verdict(BUILT_IN[str(self.role.function)](memo.strip(), {"answer": self.told_of(room)}))]
+            return [_verdict(self._reward(room, memo))]
         except ValueError as error:
-            return [_failure(str(error))]
+            return [_failure(f"the gold answer {error}")]
+
+    def _reward(self, room: Room, memo: str) -> object:
+        row = {"answer": self.told_of(room), "question": room.task.instructions}
+        return BUILT_IN[str(self.role.function)](memo.strip(), row)
 
 
 def _failure(cause: str) -> Verdict:

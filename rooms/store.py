@@ -5,13 +5,17 @@ import functools
 import mmap
 import os
 import shutil
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from rootstill.core.files import staged, workspace, write_text
+from rootstill.core.files import staged
 from rootstill.core.hashing import digest, digest_bytes
 from rootstill.core.records import Damaged, Record, Stored
 from rootstill.core.roles import CHARS_PER_TOKEN
+
+SMALL_CHARS = 50_000
+"""Hashing less text than this costs less than a file that remembers the result."""
 
 
 class Document(Record):
@@ -30,11 +34,12 @@ class Index(Stored):
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, index: Index | None = None) -> None:
         self.folder = folder
         self.digest = folder.name
         self.text_file = folder / "text.bin"
-        if not (index := Index.load_if_whole(folder / "index.json")) or not _holds_its_text(self.text_file, index):
+        index = index or Index.load_if_whole(folder / "index.json")
+        if not index or not _holds_its_text(self.text_file, index):
             raise Damaged(
                 f"the text in {folder} is damaged; `rootstill rooms build` with the run's rooms makes it again"
             )
@@ -83,9 +88,6 @@ class Store:
         document = self.documents[path]
         return self._map[document.start + start : document.start + (document.size if end is None else end)]
 
-    def holds(self, passage: str) -> bool:
-        return self._map.find(passage.encode(errors="replace"), 0) >= 0
-
     def text(self, path: str) -> str:
         return self.data(path).decode()
 
@@ -108,28 +110,36 @@ def whole_store(folder: Path) -> Store | None:
         return None
     with contextlib.suppress(Damaged):
         store, checked = Store(folder), folder / "checked"
+        if store.chars < SMALL_CHARS and _has_its_hashes(store):
+            return store
         stamp = " ".join(str(file.stat().st_mtime_ns) for file in (store.text_file, folder / "index.json"))
         if checked.exists() and checked.read_bytes() == stamp.encode():
             return store
-        paths = {document.digest: path for path, document in store.documents.items()}
-        is_whole = all(digest_bytes(store.data(path)) == content for content, path in paths.items())
-        store.release()
-        if is_whole:
+        if store.chars >= SMALL_CHARS and _has_its_hashes(store):
             with contextlib.suppress(OSError):  # The folder may be read-only.
-                write_text(checked, stamp)
+                checked.write_text(stamp)
             return store
     shutil.rmtree(folder, ignore_errors=True)
     return None
 
 
+def _has_its_hashes(store: Store) -> bool:
+    paths = {document.digest: path for path, document in store.documents.items()}
+    is_whole = all(digest_bytes(store.data(path)) == content for content, path in paths.items())
+    store.release()
+    return is_whole
+
+
 def write_store(root: Path, files: Iterable[tuple[str, str | Exception]]) -> Store:
-    """Store each path's text, or the reason that it has none."""
+    """Store each path's text, or the reason that it has none.
+
+    Nothing waits for the disk, since a table has a store for each context. `whole_store` finds what a crash damages.
+    """
     documents: dict[str, Document] = {}
     by_digest: dict[str, Document] = {}
     unreadable = {}
-    with workspace(root) as holder:
-        draft = holder / "store"
-        draft.mkdir()
+    (draft := root / f".partial-{uuid.uuid4().hex}").mkdir(parents=True)
+    try:
         with (draft / "text.bin").open("wb") as file:
             file.write(b"\n")  # An empty file cannot be mapped.
             for path, text in files:
@@ -141,12 +151,17 @@ def write_store(root: Path, files: Iterable[tuple[str, str | Exception]]) -> Sto
                     by_digest[key] = Document(digest=key, start=file.tell(), size=len(data), chars=len(text))
                     file.write(data)
                 documents[path] = by_digest[key]
-        Index(documents=documents, unreadable=unreadable).save(draft / "index.json")
+        index = Index(documents=documents, unreadable=unreadable)
+        (draft / "index.json").write_bytes(f"{index.model_dump_json()}\n".encode())
         folder = root / digest({path: document.digest for path, document in documents.items()}, unreadable)
         try:
-            if not whole_store(folder):
-                draft.rename(folder)
+            if earlier := whole_store(folder):
+                return earlier
+            draft.rename(folder)
+            return Store(folder, index)
         except OSError:
             if not folder.exists():  # Otherwise the same text is there already.
                 raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
     return Store(folder)
