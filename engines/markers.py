@@ -16,7 +16,7 @@ from rootstill.engines.types import Reply
 SPACE = "\u200b"
 _CALL = r"/?(?:\w+:)?(?:tool_call|arg_key|arg_value)>|\|tool_call\|>"
 _ANGLED = (
-    r"[|\uff5c][^\s<>]{1,60}>|[^\s<>]{1,60}[|\uff5c]>|<?/?SYS>|/?seed:\w+>|(?:SPECIAL_|extra_id_|unused)\d+>"
+    r"[|\uff5c][^\s<>]{1,60}>|[^\s<>]{1,60}[|\uff5c]>|/?SYS>|/?seed:\w+>|(?:SPECIAL_|extra_id_|unused)\d+>"
     r"|/?(?:s|bos|eos|pad|unk|mask|[se]op|think|tools|tool_(?:response|result|output)s?|function_calls|(?:start|end)_of_\w+"
     rf"|image|audio|video)>|{_CALL}"
 )

@@ -3,7 +3,7 @@
 import re
 
 _SIGNING_OFF = frozenset(
-    """a about above accordingly across add added after all already also an analysed analysis analyzed and answer any
+    """a about above accordingly across add added after all already also am an analysed analysis analyzed and answer any
     anything are as assistance at available based be been being below by call can captured check checked clarification
     compiled complete completed comprehensive conclude concluded concludes contains covered covering covers created d
     data deliverable delivered detail detailed details did diligence do document documented documents done drafted due
@@ -24,8 +24,11 @@ _COUNT = re.compile(
     re.I,
 )
 _PLAN = re.compile(
-    r"\W*+(?:\w++,? )?(?:I(?:['\u2019]ll| will| need to| am going to)|let(?: me|['\u2019]s))\b\D{0,80}", re.I
+    r"\W*+(?:\w++,? )?(?:I(?:['\u2019]ll| will| need to| am going to)|let(?: me|['\u2019]s))\b"
+    r"(?:(?!:|\b(?:that|note|flag|mention|add|is|are|was|were|has)\b)\D){0,80}:?",
+    re.I,
 )
+"""An announcement that states nothing, unlike "Let me note that the lease is unsigned"."""
 
 
 def adds_to(memo: str, reply: str) -> bool:

@@ -93,16 +93,6 @@ def test_the_root_is_told_of_a_crash_and_goes_on(play, code, told):
     assert (played.told[1], played.rollout.status) == ("3", "finished")
 
 
-def test_the_room_and_the_functions_come_back_after_being_overwritten(play):
-    played = play(
-        fence("context = review = 'x'"),
-        fence("print(len(context['a.txt']), callable(review))"),
-        fence("context['a.txt'] = ''"),
-    )
-    assert played.told[1] == f"{len(prose('a', 300))} True"
-    assert "TypeError" in played.told[2]
-
-
 def test_a_memo_string_with_a_fenced_table_runs_whole(play):
     table = "Fees:\n```\n| a | b |\n```\n```python\nx\n```\nEnd."
     assert play(fence(f'write_memo("""{table}""")\nfinish()')).memo == table + "\n"

@@ -106,6 +106,10 @@ def test_a_root_that_overwrites_the_room_is_told_and_can_have_it_back(play):
     assert (told[1], told[3]) == ("'x'", "3")
 
 
+def test_the_room_cannot_be_edited(play):
+    assert "TypeError" in play(fence("context['a.txt'] = ''")).told[0]
+
+
 MEMO = "".join(f"- Lease {number} ends on a change of control, with a fee of ${number},000.\n" for number in range(14))
 FINDING = "One more risk stands out: the guarantee in c.txt is uncapped, and binds the parent until 2031. "
 
@@ -115,13 +119,13 @@ def test_a_closing_reply_with_a_new_finding_is_kept(play, closing):
     assert play(fence(f"write_memo({MEMO!r})"), closing).memo == f"{MEMO}\n{closing.strip()}\n"
 
 
-def test_a_finding_before_a_bare_finish_is_kept(play):
-    played = play(fence(f"write_memo({MEMO!r})"), f"{FINDING}I will finish now.", fence("finish()"))
-    assert FINDING in played.memo
+@pytest.mark.parametrize("closing", [f"{FINDING}I will finish now.", "Let me note that the guarantee is uncapped."])
+def test_a_finding_before_a_bare_finish_is_kept(play, closing):
+    assert play(fence(f"write_memo({MEMO!r})"), closing, fence("finish()")).memo == f"{MEMO}\n{closing}\n"
 
 
 @pytest.mark.parametrize(
-    "closing", ["Done.", "I have reviewed all 3 documents, and the memo is complete.", MEMO.splitlines()[2]]
+    "closing", ["I am done.", "I have reviewed all 3 documents, and the memo is complete.", MEMO.splitlines()[2]]
 )
 def test_a_sign_off_or_a_repetition_adds_nothing(closing):
     assert not adds_to(MEMO, closing)
