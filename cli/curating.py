@@ -16,7 +16,10 @@ Format = Annotated[
     Literal["messages", "tokens", "preference"], typer.Option("--format", help="Text, token ids, or pairs for DPO.")
 ]
 Role = Annotated[TrainedRole, typer.Option(help="Whose dataset.")]
-OneTurn = Annotated[bool, typer.Option("--one-turn", help="End a pair with the first turn in which it differs.")]
+OneTurn = Annotated[
+    bool,
+    typer.Option("--one-turn/--whole", help="End a pair with the first turn in which it differs, or keep all turns."),
+]
 Round = Annotated[int | None, typer.Option("--round", min=1, help="Only this round, and not all.")]
 
 
@@ -52,7 +55,7 @@ def export(
     overrides: Overrides = None,
     form: Format = "messages",
     role: Role = "root",
-    one_turn: OneTurn = False,
+    one_turn: OneTurn = True,
     round_: Round = None,
 ) -> None:
     """Write the accepted rollouts to a file."""
@@ -68,7 +71,7 @@ def push(
     overrides: Overrides = None,
     form: Format = "messages",
     role: Role = "root",
-    one_turn: OneTurn = False,
+    one_turn: OneTurn = True,
     round_: Round = None,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read it. The rows quote their rooms.")] = False,
 ) -> None:

@@ -17,7 +17,7 @@ from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
-from rootstill.cli import curating, rooms
+from rootstill.cli import cache, curating, rooms
 from rootstill.cli.output import AsJson, Overrides, Run, print_json, print_rows, print_text
 from rootstill.cli.show import show
 from rootstill.cli.status import status
@@ -26,6 +26,7 @@ from rootstill.core.config import TrainedRoot
 from rootstill.core.config_loading import open_run
 from rootstill.core.progress import printable
 from rootstill.core.records import Split
+from rootstill.core.redaction import redact
 
 # Each command imports what it needs when it runs, so that the others start quickly.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -66,6 +67,7 @@ app.command()(status)
 app.command()(curating.label)
 app.add_typer(curating.dataset_app, name="dataset")
 app.add_typer(rooms.app, name="rooms")
+app.add_typer(cache.app, name="cache")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command("rooms"))
 
 
@@ -254,5 +256,5 @@ def main() -> None:
 
 
 def _stop(message: str, code: int) -> NoReturn:
-    print(f"rootstill: {printable(' '.join(message.split()))}", file=sys.stderr)
+    print(f"rootstill: {printable(' '.join(redact(message).split()))}", file=sys.stderr)
     sys.exit(code)

@@ -11,8 +11,10 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_va
 from rootstill.core.errors import RootstillError
 from rootstill.core.functions import FunctionRef
 from rootstill.core.records import Turn
+from rootstill.core.references import Source, protect_config, with_references
 from rootstill.core.roles import JudgeConfig, RoleConfig, SubagentConfig, SupervisorConfig, TeacherConfig, TrainedRole
 from rootstill.core.section import Count, Seconds, Section, Share, UserPath
+from rootstill.core.table_files import format_of, holds_shards, is_glob, is_saved_dataset
 
 
 class BuildConfig(Section):
@@ -65,8 +67,8 @@ def is_table(source: str | Path | None, has_columns: bool) -> bool:
         return False
     path = Path(str(source).partition(":")[0]).expanduser()
     if path.is_dir():
-        return (path / "dataset_dict.json").exists() or (path / "dataset_info.json").exists()
-    return has_columns or ":" in str(source) or path.suffix.lower() in (".jsonl", ".ndjson", ".parquet", ".csv", ".tsv")
+        return is_saved_dataset(path) or holds_shards(path, has_columns)
+    return has_columns or ":" in str(source) or bool(format_of(path)) or is_glob(path)
 
 
 class RoomsConfig(Section):
@@ -136,8 +138,8 @@ class HarnessConfig(Section):
     """A cell's own running time. Waiting for sub-agents does not count."""
     output_chars: Annotated[int, Field(ge=100)] = 16_000
     """How much of a cell's output the root sees: the start and the end."""
-    memo_chars: Count = 200_000
-    """The size limit of the memo."""
+    memo_chars: Count = 90_000
+    """The size limit of the memo. It must fit an LLM judge's context, at three characters to a token."""
     review_chars: Annotated[int, Field(ge=100)] = 60_000
     """The most text that `review` gives one sub-agent; less if its context is smaller."""
     max_subagent_calls: Count = 50_000
@@ -237,7 +239,7 @@ class FilterConfig(Section):
     """No band keeps more than this many times as many rollouts as the leanest that has any."""
     near_duplicates: Annotated[float, Field(gt=0, le=1)] | None = None
     """Drop a rollout whose own text is at least this like an earlier one's in its room, such as 0.9."""
-    reject: tuple[Collapse, ...] = ()
+    reject: tuple[Collapse, ...] = ("copied_room", "phantom_citations")
     """Collapses to reject: any of the keys of `filter.collapse`, or `all`."""
     collapse: CollapseConfig = CollapseConfig()
     functions: tuple[FunctionRef, ...] = ()
@@ -521,6 +523,13 @@ class Config(Section):
     rl: RlConfig = RlConfig()
     supervisor: SupervisorConfig = SupervisorConfig()
     eval: EvalConfig = EvalConfig()
+    _source: Source = Source()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _protect_secrets(cls, data: Any) -> Any:
+        protect_config(data)
+        return data
 
     @model_validator(mode="before")
     @classmethod
@@ -661,7 +670,7 @@ class Config(Section):
         return self.changed(supervisor={"mode": "watch"}) if named and not self.supervisor.needs_model else self
 
     def as_written(self) -> dict[str, Any]:
-        """Return the keys that were set, less those that a role inherits, so that overrides of `root` reach it."""
+        """Return the keys that were set, to store. Those that a role inherits are left for overrides of `root`."""
         whole = self.model_dump(mode="json", exclude_unset=True)
         inherited = [(key, whole["root"].get(key)) for key in (*SAME_SERVER, *SAME_MODEL)]
         short = whole | {
@@ -671,7 +680,7 @@ class Config(Section):
         }
         with contextlib.suppress(ValueError):
             whole = short if self.model_validate(short) == self else whole
-        return _without_versions(whole)  # type: ignore[no-any-return]
+        return with_references(_without_versions(whole), self._source)
 
 
 def _without_versions(keys: Any) -> Any:

@@ -1,7 +1,6 @@
 """From a YAML file, its parents and `key=value` overrides to a `Config`."""
 
 import difflib
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
@@ -15,11 +14,11 @@ from pydantic.fields import FieldInfo
 from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError, first_problem
 from rootstill.core.files import read_text
+from rootstill.core.references import Source, expand
 from rootstill.core.run_folder import RunFolder
 from rootstill.core.section import Section
 
 SHIPPED = Path(str(resources.files("rootstill.configs")))
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 def load_config(source: str | Path, overrides: Sequence[str] | Mapping[str, Any] = ()) -> Config:
@@ -34,10 +33,13 @@ def load_config(source: str | Path, overrides: Sequence[str] | Mapping[str, Any]
         for part in reversed(key.split(".")):
             value = {part: value}
         data = _merge(data, value)
+    data = _without_blanks(data)
     try:
-        return Config.model_validate(_expand(data))
+        config = Config.model_validate(expand(data, credentials_may_wait=run.exists))
     except ValidationError as error:
         raise RootstillError(f"config {source}: {_unknown_key(error) or first_problem(error)}") from None
+    config._source = Source(data, config.model_dump(mode="json", exclude_unset=True))
+    return config
 
 
 def open_run(source: str | Path, overrides: Sequence[str] = ()) -> RunFolder:
@@ -124,26 +126,14 @@ def _parse_override(override: str) -> tuple[str, Any]:
     last = key.rpartition(".")[2]
     if not text.strip() and (last in _TEXT_KEYS or key in _PATH_KEYS):  # Most likely a shell variable that is not set.
         raise RootstillError(f"{override} has no value; give one, or write {key}=null to unset it")
-    value = parse_yaml(text, override)
+    value = parse_yaml(text, key)
     return key, text.strip() if last in _TEXT_KEYS and isinstance(value, int | float) else value
 
 
-def _expand(value: Any) -> Any:
-    """Replace `${NAME}` and `${NAME:-default}` from the environment."""
-
-    def lookup(match: re.Match[str]) -> str:
-        text = os.environ.get(match[1]) or match[2]
-        if text is None:
-            raise RootstillError(f"the config needs the environment variable {match[1]}; set it")
-        return text
-
-    if isinstance(value, _Blank):
-        return None
+def _without_blanks(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _expand(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_expand(item) for item in value]
-    return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
+        return None if isinstance(value, _Blank) else {key: _without_blanks(item) for key, item in value.items()}
+    return list(map(_without_blanks, value)) if isinstance(value, list | tuple) else value
 
 
 def config_fields(section: type[Section] = Config, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:

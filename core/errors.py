@@ -2,12 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from rootstill.core.redaction import redact
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
 class RootstillError(Exception):
-    """Something the user can fix. The message names the cause and the fix."""
+    """Something the user can fix. The message names the cause and the fix, and no secret."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
 
 class EngineError(RootstillError):

@@ -5,30 +5,46 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from rootstill.core.cache import cache_folder
 from rootstill.core.hashing import digest
+from rootstill.core.privacy import restrict
 
-_ENCODINGS = ("utf-16", "cp1251", "gb18030", "big5", "cp932", "cp949")
-"""Besides UTF-8 and Windows-1252. With Windows-1250 among them, a Western £5 would too often be read as Ł5."""
+WESTERN_ODDS = 2
+"""Windows-1252 is taken to be this much likelier than any other code page. Otherwise `José;£5` is read as `José;Ł5`."""
+CLOSE_SHARE, WEAK_CONFIDENCE = 0.8, 0.02
+"""A guess is doubtful if another reading has this share of its confidence, or if it is weak and not Windows-1252."""
 
 
-def decode_text(data: bytes, declared: str | None = None) -> str:
-    """Return text as users save it, with Unix line ends. A `declared` encoding may be too narrow, or wrong."""
+def decode_text(data: bytes, declared: str | None = None, on_doubt: Callable[[str], object] | None = None) -> str:
+    """Return text as users save it, with Unix line ends. A `declared` encoding counts only if it fits the bytes.
+
+    If the encoding is a doubtful guess, `on_doubt` is called with a message that says so.
+    """
     import chardet
     from chardet.registry import lookup_encoding
 
     named = lookup_encoding(declared or "")
-    encodings = ["utf-8", "utf-8-sig", "cp1252", *([named] if named else _ENCODINGS)]
-    ranked = chardet.detect_all(
-        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=encodings, prefer_superset=True
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        encoding_era=chardet.EncodingEra.ALL if named else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=[named, "utf-8", "utf-8-sig", "cp1252"] if named else None,
     )
-    scores = {lookup_encoding(each["encoding"] or "") or "utf-8": each["confidence"] for each in ranked}
-    best = max(scores, key=lambda name: (name == named, scores[name], name == "cp1252"))  # Short texts often tie.
-    return data.decode(best, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    scores = {lookup_encoding(guess["encoding"] or "") or "utf-8": guess["confidence"] for guess in guesses}
+    best = max(scores, key=lambda name: (name == named, scores[name] * (WESTERN_ODDS if name == "cp1252" else 1)))
+    text, is_weak = data.decode(best, "replace"), best != "cp1252" and scores[best] < WEAK_CONFIDENCE
+    close = (name for name in scores if name != best and (is_weak or scores[name] >= CLOSE_SHARE * scores[best]))
+    rivals = (name for name in close if data.decode(name, "replace") != text)
+    if on_doubt and best != named and (rival := next(rivals, None)):
+        on_doubt(f"read as {best}, but it may be {rival}, so signs and accents may be wrong; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def whole_characters(text: str) -> str:
@@ -49,10 +65,11 @@ def workspace(parent: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yield a path to build a file or folder at. It becomes `target` only if the block completes."""
+def staged(target: Path, mask: int = 0) -> Iterator[Path]:
+    """Yield a path to build a file or folder at. It becomes `target`, without `mask`, only if the block completes."""
     with workspace(target.parent) as folder:
         yield folder / "draft"
+        restrict(folder / "draft", mask)
         os.replace(folder / "draft", target)
 
 
@@ -98,18 +115,12 @@ def recover_lines(path: Path) -> list[dict[str, Any]]:
     return read_lines(path) if path.exists() else []
 
 
-def cache_folder() -> Path:
-    """Return the user's cache, which holds only what can be made again."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rootstill"
-    return Path(os.environ.get("ROOTSTILL_CACHE") or default).expanduser()
-
-
 def file_digest(file: Path) -> str:
     """Hash a file. A large one is read again only if it may have changed, since a gigabyte takes about a second."""
     if (info := file.stat()).st_size < 1 << 20:
         return hashlib.sha256(file.read_bytes()).hexdigest()
     stamp = digest(str(file.resolve()), info.st_size, info.st_mtime_ns, info.st_ctime_ns)
-    if (remembered := cache_folder() / "weights" / stamp).exists():
+    if (remembered := cache_folder("weights") / stamp).exists():
         return remembered.read_text()
     with file.open("rb") as data:
         content = hashlib.file_digest(data, "sha256").hexdigest()

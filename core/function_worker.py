@@ -27,6 +27,16 @@ from typing import Any
 import cloudpickle
 import loky.process_executor
 
+from rootstill.core.redaction import (
+    HIDDEN,
+    is_distinctive,
+    known_secrets,
+    names_credential,
+    protect,
+    protect_environment,
+    redact,
+)
+
 LIBRARIES = (sys.prefix + "/lib", sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages())
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", os.path.expanduser("~/.cache/"))
 _READERS_OF_CODE = ("importlib._bootstrap_external", "tokenize")  # For an import, and for a traceback.
@@ -56,6 +66,7 @@ class Loaded:
     """Those parts of that code which the function can reach."""
     constants: dict[str, dict[str, str]]
     """By the name of each of those modules."""
+    secrets: dict[str, str]
 
 
 _function: Callable[..., Any]
@@ -178,6 +189,7 @@ def _load(source: str | bytes, parameters: tuple[str, ...]) -> Loaded:
             own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
             raise LookupError(f"it has no function {name}; it has: {', '.join(own) or 'none'}")
         _function, file = found, os.path.realpath(module.__file__ or "")
+    protect_environment()  # The function may have loaded a `.env` file.
     try:
         signature = inspect.signature(_function)
         signature.bind(*parameters) if parameters else None
@@ -185,9 +197,43 @@ def _load(source: str | bytes, parameters: tuple[str, ...]) -> Loaded:
         signature = inspect.Signature()
     except TypeError:
         raise TypeError(f"it must take ({', '.join(parameters)})") from None
-    description = f"{signature}`: {inspect.getdoc(_function) or ''}".rstrip(": ")
+    shown = signature.replace(parameters=[_without_secret(each) for each in signature.parameters.values()])
+    description = redact(
+        f"{shown}`: {inspect.getdoc(_function) or ''}".replace("=Ellipsis", "=...")
+        .replace("= Ellipsis", "= ...")
+        .rstrip(": ")
+    )
     folder = os.path.dirname(file) or os.getcwd()
-    return Loaded(description, folder, dict(_sources), _reached(file, name), {it: constants_of(it) for it in _modules})
+    return Loaded(
+        description,
+        folder,
+        dict(_sources),
+        _reached(file, name),
+        {it: constants_of(it) for it in _modules},
+        known_secrets(),
+    )
+
+
+def _without_secret(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Hide a default unless it is plain: one that was not typed in the source may have come from a vault."""
+    is_credential = names_credential(parameter.name)
+
+    def is_plain(value: object) -> bool:
+        if isinstance(value, list | tuple | dict):
+            return all([*map(is_plain, value.items() if isinstance(value, dict) else value)])
+        if not isinstance(value, str):
+            return isinstance(value, int | float | None)
+        is_typed = any(value.encode(errors="replace") in source for source in _sources.values())
+        variable = next((name for name, its in os.environ.items() if its and its == value and not is_typed), None)
+        if is_credential or variable:
+            protect(value, f"${{{variable}}}" if variable else HIDDEN)
+        return not value or (not (is_credential or variable) and (is_typed or not is_distinctive(value)))
+
+    return (
+        parameter
+        if parameter.default is parameter.empty or is_plain(parameter.default)
+        else parameter.replace(default=...)
+    )
 
 
 def _run_file(file: Path) -> types.ModuleType:

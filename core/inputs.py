@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
+from rootstill.core.redaction import HIDDEN, map_strings, names_credential, redact, replace_credentials
 
 Inputs = dict[str, Any]
 """JSON values by name. A setting has its key in the config, such as `root.temperature`. All else is `content`."""
@@ -29,7 +30,7 @@ def why_stale(made: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
     changes = [
         f"{name} changed" if is_content(now) or is_content(was) else f"{name} (was {was!r}, now {now!r})"
         for name, now in wanted.items()
-        if (was := made.get(name)) != now
+        if (was := made.get(name)) != now and _comparable(was) != _comparable(now)
     ]
     changes.sort(key=lambda change: change.endswith(" changed"))  # A setting is likely to be the cause of the rest.
     return ", ".join(changes[:MOST_NAMED]) + f" and {len(changes) - MOST_NAMED} more" * (len(changes) > MOST_NAMED)
@@ -46,7 +47,21 @@ def is_content(value: object) -> bool:
 
 def key_of(inputs: Mapping[str, Any]) -> str:
     """Hash inputs, to name what is made from them. 60 and 60.0 are the same setting."""
-    return digest(json.loads(json.dumps(inputs), parse_int=float))
+    return digest(json.loads(json.dumps({name: _comparable(it) for name, it in inputs.items()}), parse_int=float))
+
+
+def public(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return a request's fields as inputs. Credentials shape no result, and any other secret is known by its hash."""
+    kept = {name: value for name, value in fields.items() if not names_credential(name)}
+    hidden = replace_credentials(kept, lambda secret, place: HIDDEN)
+    return dict(map_strings(hidden, lambda text: text if redact(text) == text else content(text)))
+
+
+def _comparable(value: Any) -> Any:
+    """Hash the texts among a request's fields, so that a value is the same whether or not it is kept secret."""
+    return (
+        map_strings(value, lambda text: text if is_content(text) else content(text)) if type(value) is dict else value
+    )
 
 
 def settings_of(
@@ -58,5 +73,9 @@ def settings_of(
         mode="json", include=set(include) if include else None, exclude=set(exclude)
     ).items():
         key, own = f"{prefix}.{name}", getattr(section, name)
-        inputs |= settings_of(own, key) if isinstance(own, BaseModel) else {key: value}
+        inputs |= (
+            settings_of(own, key)
+            if isinstance(own, BaseModel)
+            else {key: public(value) if name == "extra_body" else value}
+        )
     return inputs

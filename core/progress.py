@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from rootstill.core.records import Activity
+from rootstill.core.redaction import redact
 
 LOG_EVERY_S = 30
 SAVE_EVERY_S = 1
@@ -33,7 +34,7 @@ def columns(rows: Sequence[Sequence[object]]) -> str:
 
 
 def note(message: str) -> None:
-    print(printable(message), flush=True)
+    print(printable(redact(message)), flush=True)
 
 
 @contextmanager

@@ -119,6 +119,12 @@ class Trajectory(Stored):
             own += [at >= (replies[-turns] if turns else end) for at in range(start, end)]
         return own
 
+    @property
+    def brief(self) -> str:
+        """The last message before the root's first turn."""
+        first_turn = next((at for at, is_own in enumerate(self.own_messages) if is_own), 0)
+        return str(self.messages[first_turn - 1]["content"]) if first_turn else ""
+
 
 class Usage(Record):
     prompt_tokens: int = 0
@@ -260,6 +266,7 @@ class Rollout(Stored, Outcome):
 class Traits(Stored):
     """What is worked out from a finished rollout's journal and memo, and kept so that filtering again is quick."""
 
+    format: int = 2
     memo_chars: int
     delegating_turns: int
     findings: int

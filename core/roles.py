@@ -3,15 +3,20 @@
 import os
 import re
 from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.functions import FunctionRef
+from rootstill.core.redaction import protect, redact
+from rootstill.core.references import protect_config
 from rootstill.core.section import Count, Seconds, Section, Share, UserPath
 
 CHARS_PER_TOKEN = 4
 """The estimate used wherever no tokenizer is at hand."""
+FEW_CHARS_PER_TOKEN = 3
+"""The estimate for text that must fit, and may be dense with figures."""
 
 
 class Engine(NamedTuple):
@@ -98,6 +103,20 @@ class RoleConfig(Section):
     def __hash__(self) -> int:
         return hash((self.engine, self.model, self.url))  # Pydantic's own would fail on the dict `extra_body`.
 
+    @model_validator(mode="before")
+    @classmethod
+    def _protect_secrets(cls, data: Any) -> Any:
+        protect_config(data)
+        return data
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name and name not in os.environ and (redact(name) != name or re.search(r"\W|\d.*[a-z]|[a-z].*\d.", name)):
+            raise ValueError("must be the name of an environment variable, such as JUDGE_KEY, and not the key itself")
+        protect(os.environ.get(name or "", ""), f"${{{name}}}")
+        return name
+
     @field_validator("model")
     @classmethod
     def _in_home(cls, model: str) -> str:
@@ -109,7 +128,7 @@ class RoleConfig(Section):
         if isinstance(url, list | tuple):
             return tuple(dict.fromkeys(cls._is_http(str(replica)) for replica in url)) or None
         if url is not None and not str(url).startswith(("http://", "https://")):
-            raise ValueError(f"{url!r} must start with http:// or https://, as in http://127.0.0.1:8000/v1")
+            raise ValueError("it must start with http:// or https://, as in http://127.0.0.1:8000/v1")
         if url is not None and re.search(r"[,\s]https?://", url):
             raise ValueError("write several addresses as a list, as in [http://a:8000/v1,http://b:8000/v1]")
         return url and url.rstrip("/")
@@ -152,6 +171,8 @@ class RoleConfig(Section):
             return self
         if not self.model:
             raise ValueError("set `model`")
+        if self.api_key_env and any(urlsplit(url).username for url in self.urls):
+            raise ValueError("a server gets one credential; remove `api_key_env`, or the login in `url`")
         if not self.has_token_ids and not self.url:
             raise ValueError(f"the {self.engine} engine needs a `url`")
         if self.in_process and self.url:

@@ -16,6 +16,7 @@ from rootstill.core.files import write_text
 from rootstill.core.hashing import digest, episode_digest
 from rootstill.core.inputs import Inputs, Stale, content, key_of, why_stale
 from rootstill.core.manifest import Manifest
+from rootstill.core.privacy import closed_to, restrict
 from rootstill.core.processes import holding, is_held
 from rootstill.core.records import Damaged, DatasetCard, Grade, Label, Rollout, Stored, Trajectory
 from rootstill.core.roles import RoleConfig, TrainedRole
@@ -55,7 +56,11 @@ class RunFolder:
             run = cls(path, parent)
             with run.amending():
                 pass
-            yield run
+            try:
+                yield run
+            finally:  # The folder guards its files. They get its permissions too, so that copies of them have those.
+                for folder in {path, run.home.path}:
+                    restrict(folder.resolve(), closed_to(folder))
 
     @property
     def home(self) -> "RunFolder":

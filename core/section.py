@@ -23,7 +23,12 @@ UserPath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(Path.expa
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
     )
 
     def changed(self, **changes: Any) -> Self:
@@ -38,6 +43,8 @@ class Section(BaseModel):
                 except RootstillError as error:
                     raise RootstillError(f"{name}.{error}") from None
         try:
-            return self.model_validate(values)
+            changed = self.model_validate(values)
         except ValidationError as error:
             raise RootstillError(first_problem(error)) from None
+        changed.__pydantic_private__ = self.__pydantic_private__
+        return changed

@@ -28,6 +28,7 @@ from rootstill.core.function_worker import LIBRARIES, Loaded, Report, constants_
 from rootstill.core.functions import Function, name_of, spelled
 from rootstill.core.hashing import digest
 from rootstill.core.manifest import KnownFunction
+from rootstill.core.redaction import map_strings, protect, redact, without_known_secrets
 from rootstill.core.run_folder import RunFolder
 
 LOAD_S = 900
@@ -166,6 +167,8 @@ class UserFunction:
             line = "".join(re.findall(r", line \d+", report.traceback)[:1])
             raise RootstillError(f"cannot load {self._reference}{line}: {report.error}")
         report.read -= report.value.sources.keys()
+        for secret, stand_in in report.value.secrets.items():
+            protect(secret, stand_in)
         return report
 
     def _take(self) -> _Worker:
@@ -196,11 +199,14 @@ class UserFunction:
         # One that is as new as the call is the output of a program that the function has run.
         report.written |= {path for path in unknown if os.path.exists(path) and os.path.getmtime(path) > began}
         self._note_files(self._known, report)
+        report.value = map_strings(report.value, without_known_secrets)
         return report
 
     def _ask(self, worker: _Worker, timeout_s: float, *task: Any) -> Report:
         try:
-            return worker.process.submit(*task).result(timeout_s)  # type: ignore[no-any-return]
+            report: Report = worker.process.submit(*task).result(timeout_s)
+            report.error, report.traceback = redact(report.error), redact(report.traceback)
+            return report
         except TimeoutError:
             problem = f"it timed out after {timeout_s:g} s; see functions.timeout_s"
         except loky.BrokenProcessPool:

@@ -16,6 +16,8 @@ import orjson
 
 from rootstill.core import stopwatch
 from rootstill.core.errors import EngineError, RootstillError
+from rootstill.core.redaction import redact
+from rootstill.core.references import require_expanded
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.refusals import RateLimited, Silent, Transient, error_for, status_within
 
@@ -27,6 +29,7 @@ class Server:
     """One address of a role, with its key and its open connections."""
 
     def __init__(self, url: str, role: RoleConfig) -> None:
+        require_expanded(url, role.extra_body)
         self.url, self._timeout_s = url, role.timeout_s
         headers = {"Content-Type": "application/json"}
         if role.api_key_env:
@@ -96,7 +99,8 @@ class Server:
         try:
             chunks = [dict(json.loads(event)) for event in events or [data] if event not in (b"[DONE]", b"")]
         except (ValueError, TypeError):
-            raise Transient(EngineError(f"{url} did not answer with a completion: {data[:200]!r}")) from None
+            answer = redact(data.decode(errors="replace"))[:200]
+            raise Transient(EngineError(f"{url} did not answer with a completion: {answer!r}")) from None
         for chunk in chunks:
             if error := chunk.get("error") or (chunk if chunk.get("object") == "error" else None):
                 raise error_for(url, status_within(error), json.dumps(error))

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from rootstill.core.errors import EngineError, PromptTooLong, RequestRefused, RootstillError
+from rootstill.core.redaction import redact
 
 _REPLY_LIMIT = re.compile(r"max_(completion_|output_?|new_)?tokens|maxOutputTokens", re.I)
 _ABOUT_THE_PROMPT = re.compile(r"input[ _](tokens?|length)|inputs|prompt|messages|context_length_exceeded", re.I)
@@ -49,7 +50,7 @@ class WantsCompletionTokens(EngineError):
 
 def error_for(url: str, status: int, text: str, pause_s: float = 0.0) -> RootstillError:
     """Return the error that a failed request stands for. `pause_s` is the server's `Retry-After`."""
-    text = " ".join(text.split())
+    text = " ".join(redact(text).split())  # Before it is cut, perhaps within a secret.
     problem = f"HTTP {status} {text[:300]}"
     failure = f"{url} failed: {problem}"
     if status in (400, 422):

@@ -11,16 +11,19 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from rootstill.core.config import VllmConfig
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.processes import spawn_exit_watchdog
 from rootstill.core.progress import note
+from rootstill.core.redaction import redact
+from rootstill.core.references import require_expanded
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.downloads import download_kernels, download_weights, stored_bytes
 from rootstill.engines.hardware import local_hardware
@@ -29,6 +32,7 @@ from rootstill.engines.http import Server
 LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 """The only values that `--max-lora-rank` takes."""
 STOP_GRACE_S = 20
+LAST_LINES_S = 2
 SLEEP_S = 300
 """How long a server may take to fall asleep or to wake."""
 CPU_LORA_SLOTS = 48
@@ -109,6 +113,7 @@ class Launched:
     port: int
     process: subprocess.Popen[bytes]
     log: Path
+    logger: threading.Thread
 
     @property
     def url(self) -> str:
@@ -187,6 +192,7 @@ def _environment() -> dict[str, str]:
 
 async def start_servers(config: VllmConfig, role: RoleConfig, arguments: list[str], logs: Path) -> Servers:
     """Start the replicas of one model side by side, and return once all answer. The caller stops them."""
+    require_expanded(config.args)
     command = [find_executable(config), *arguments]
     if config.tensor_parallel > 1:
         command += ["--tensor-parallel-size", str(config.tensor_parallel)]
@@ -207,7 +213,7 @@ async def start_servers(config: VllmConfig, role: RoleConfig, arguments: list[st
         ]
         for replica in replicas:
             async with contextlib.aclosing(Server(replica.url, role)) as server:
-                await _until_ready(server, replica.process, config.start_timeout_s, replica.log)
+                await _until_ready(server, replica, config.start_timeout_s)
         return Servers(replicas, running.pop_all(), can_sleep)
 
 
@@ -223,35 +229,46 @@ def _launch(
     logs.mkdir(parents=True, exist_ok=True)
     log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}-{port}.log"
     note(f"starting vLLM for {role.model}; its log is {log}")
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            env=_environment() | variables,
-            start_new_session=True,
-        )
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=_environment() | variables,
+        start_new_session=True,
+    )
+    logger = threading.Thread(target=_write_log, args=(process.stdout, log.open("w", 1, "utf-8")), daemon=True)
+    logger.start()
     watchdog = spawn_exit_watchdog('kill -s KILL -- "-$0"', str(process.pid))
     try:
-        yield Launched(port, process, log)
+        yield Launched(port, process, log, logger)
     finally:
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)
             process.wait(STOP_GRACE_S)
         watchdog.communicate()
         process.wait()
+        logger.join(LAST_LINES_S)
 
 
-async def _until_ready(server: Server, process: subprocess.Popen[bytes], timeout_s: float, log: Path) -> None:
-    deadline = time.monotonic() + timeout_s
-    while process.poll() is None:
+def _write_log(output: IO[bytes], log: IO[str]) -> None:
+    """Copy a server's output without its secrets: vLLM prints its arguments."""
+    with output, log:
+        for line in output:
+            with contextlib.suppress(OSError):  # On a full disk too the pipe must be read, or the server would stall.
+                log.write(redact(line.decode(errors="replace")))
+
+
+async def _until_ready(server: Server, replica: Launched, timeout_s: float) -> None:
+    deadline, log = time.monotonic() + timeout_s, replica.log
+    while replica.process.poll() is None:
         with contextlib.suppress(EngineError):
             if await server.models():
                 return
         if time.monotonic() > deadline:
             raise RootstillError(f"vLLM was not up after {timeout_s:g} s; see {log}, or raise vllm.start_timeout_s")
         await asyncio.sleep(0.1)
+    replica.logger.join(LAST_LINES_S)
     # The first error is the cause. Later ones only report that the engine died.
     cause = re.search(r"(\w+Error|error): .*", log.read_text(errors="replace"))
     raise RootstillError(f"vLLM stopped while starting ({cause[0][:300] if cause else 'no error shown'}); see {log}")

@@ -14,7 +14,8 @@ from rootstill.core.messages import message_text
 from rootstill.core.records import Grade, Policy, Rollout, Trajectory
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import load_decoder
-from rootstill.filtering.dataset import TurnRule, rows_of
+from rootstill.filtering.dataset import rows_of
+from rootstill.filtering.transcript import TurnRule
 from rootstill.harness.events import AnswerEvent, EndEvent, Event, ReviewEvent, distinct_events, of_kind
 from rootstill.rooms.store import Store
 

@@ -12,6 +12,7 @@ import jinja2
 
 from rootstill.core.files import staged
 from rootstill.engines.load import describe_load
+from rootstill.core.privacy import mask_above
 from rootstill.eval.charts import COLOURS, Axis, Point, chart
 from rootstill.eval.metrics import Observed, formatted, label_of
 from rootstill.eval.page_rollouts import Sources, write_rollouts
@@ -37,7 +38,8 @@ def write_pages(
     jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja.globals |= {"formatted": formatted, "funnel_table": funnel_table, "sweep_table": sweep_table}
     losses = dict(_losses(sources))
-    with tempfile.TemporaryFile("w+", encoding="ascii", dir=path.parent) as details, staged(path) as draft:
+    mask = max(mask_above(run.path, path) for run in sources.runs.values())
+    with tempfile.TemporaryFile("w+", encoding="ascii", dir=path.parent) as details, staged(path, mask) as draft:
         page = jinja.from_string((assets / "report.html").read_text("utf-8")).render(
             title=title,
             report=report,

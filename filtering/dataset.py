@@ -1,9 +1,8 @@
 """Accepted trajectories as Parquet: one row per segment, with the very ids that were sampled."""
 
 import hashlib
-import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,8 @@ import pyarrow.parquet as pq
 from rootstill.core.config import FilterConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.messages import for_template
-from rootstill.core.records import Rollout, Trajectory, Turn
+from rootstill.core.records import Rollout, Trajectory
+from rootstill.filtering.transcript import TurnRule, clean_messages
 
 _TOKENS = {
     "rollout": pa.string(),
@@ -32,8 +32,6 @@ _SOURCE |= {"round": pa.int32(), "room_tokens": pa.int64()}
 SCHEMA = pa.schema(_TOKENS | {"labels": pa.list_(pa.int32())} | _TEXT | _SOURCE, metadata={"rootstill.format": "1"})
 ROWS_PER_GROUP = 64
 Row = dict[str, Any]
-TurnRule = Callable[[Turn], bool]
-"""Says which turns carry loss."""
 _EVERY_TURN = FilterConfig().trains_on
 
 
@@ -44,16 +42,13 @@ def source_columns(rollout: Rollout, score: float | None) -> Row:
 
 
 def text_rows(trajectory: Trajectory, trains_on: TurnRule = _EVERY_TURN) -> Iterator[Row]:
-    """Yield the messages of each trained segment, up to its last trained turn."""
-    for number, (start, stop) in enumerate(itertools.pairwise([*trajectory.message_starts, len(trajectory.messages)])):
-        if not any(trained := [trains_on(turn) for turn in trajectory.turns if turn.segment == number]):
-            continue
-        messages = trajectory.messages[start:stop]
-        replies = [position for position, message in enumerate(messages) if message["role"] == "assistant"]
-        end = replies[-1 - trained[::-1].index(True)] + 1 if replies else 0
+    """Yield the messages of each trained segment, up to its last trained turn and without its slips."""
+    for number in sorted({turn.segment for turn in trajectory.turns if trains_on(turn)}):
         yield {
             "segment": number,
-            "messages": [json.dumps(for_template(message)) for message in messages[:end]],
+            "messages": [
+                json.dumps(for_template(message)) for message in clean_messages(trajectory, number, trains_on)
+            ],
             "tools": [json.dumps(tool) for tool in trajectory.tools],
         }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from rootstill.core.artefacts import Dataset
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
+from rootstill.core.privacy import close_off, mask_above
 from rootstill.core.records import Policy
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hub import vocabulary_hash
@@ -31,6 +32,7 @@ class Merger:
             if not (dataset := other.latest_dataset()):
                 raise RootstillError(f"{path} has no dataset to merge; run `filter` there first")
             other.require_current([dataset])
+            close_off(run.path, mask_above(path, run.path))
             card = dataset.card
             if not all((other.store / key).exists() for key in card.stores.values()):
                 raise RootstillError(f"the dataset of {path} lacks its rooms; run `filter` there again")

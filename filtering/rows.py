@@ -7,6 +7,7 @@ from collections import defaultdict
 from rootstill.core.config import FilterConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest, digest_bytes
+from rootstill.core.records import Trajectory
 from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.chat_format import ChatFormat
@@ -38,15 +39,19 @@ class RowMaker:
         source = source_columns(candidate.rollout, candidate.score)
         return [row | source | ({"logprobs": []} if self.are_rendered else {}) for row in rows]
 
+    def trajectory(self, candidate: Candidate) -> Trajectory:
+        """Return a run as the learner would have had it. Raise `DoesNotFit` if it could not have."""
+        trajectory = self._run.trajectory(candidate.rollout.id)
+        if self.are_rendered and candidate.room:
+            return student_trajectory(self._learner, self._chat, candidate.room, trajectory)
+        return trajectory
+
     @functools.cached_property
     def _chat(self) -> ChatFormat:
         return load_format(self.actor.role.model, self.actor.revision).on(self._run.date)
 
     def _run_rows(self, candidate: Candidate, shares_turns: bool) -> list[Row]:
-        rollout = candidate.rollout
-        trajectory = self._run.trajectory(rollout.id)
-        if self.are_rendered and candidate.room:
-            trajectory = student_trajectory(self._learner, self._chat, candidate.room, trajectory)
+        rollout, trajectory = candidate.rollout, self.trajectory(candidate)
         if not trajectory.segments:  # A hosted root's runs can only be exported as text.
             empty: Row = {"input_ids": [], "loss_mask": [], "logprobs": []}
             return [empty | row for row in text_rows(trajectory, self._config.trains_on)]

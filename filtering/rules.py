@@ -21,6 +21,8 @@ from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.traits import collapses, similarity
 from rootstill.grading.grounding import grounding_of
 
+VERSION = 2
+"""Raise this when the same settings could accept other candidates, or give other rows."""
 ACCEPTED = "accepted"
 UNGRADED, UNJUDGED = "ungraded", "not_judged_yet"
 DROPPED, KEPT = "dropped_by_label", "kept_by_label"
@@ -41,7 +43,7 @@ class Filter:
     @property
     def inputs(self) -> Inputs:
         own = {"filter.functions": [str(function) for function in self.functions], "sampling.quota": self.quota}
-        return settings_of(self.config, "filter", exclude={"merge"}) | own
+        return settings_of(self.config, "filter", exclude={"merge"}) | own | {"filter.rules": VERSION}
 
     def by_rules(self, candidates: Sequence[Candidate]) -> dict[str, str]:
         """Return each candidate's reason, by id: `accepted`, or the first rule that it fails.

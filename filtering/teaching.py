@@ -12,12 +12,12 @@ from rootstill.core.records import Trajectory, Turn
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.token_model import TokenModel
-from rootstill.engines.types import Decoding, Reply, Sample, ToolCall
-from rootstill.harness.actions import Form, prose_of, read_action
+from rootstill.engines.types import Decoding, Sample
+from rootstill.filtering.transcript import form_of, in_form, split_segment
 from rootstill.harness.conversation import HANDOVER_REQUEST, RESUMPTION, Root, TokenConversation
 from rootstill.harness.episode import action_form
 from rootstill.harness.journal import Journal
-from rootstill.harness.prompts import assistant_message, code_message, opening_messages
+from rootstill.harness.prompts import assistant_message, opening_messages
 from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 
@@ -70,7 +70,7 @@ async def _replay(student: Setup, chat: ChatFormat, room: Room, taught: Trajecto
             await conversation.write_note(HANDOVER_REQUEST, number, limit)
             conversation.begin_segment(answer)
         elif not turn.lost:
-            engine.message, code = _in_form(message, "tool" if taught.tools else "fence", form, number)
+            engine.message, code = in_form(message, form_of(taught), form, number, conversation.known_names)
             action = await conversation.take_turn(number, limit)
             if (action.kind, action.code.strip()) != (turn.action, code) or action.repaired:
                 raise DoesNotFit
@@ -81,29 +81,10 @@ async def _replay(student: Setup, chat: ChatFormat, room: Room, taught: Trajecto
 
 def _exchanges(trajectory: Trajectory) -> Iterator[tuple[Turn, Message, str]]:
     """Yield each turn, its message, and what the root was told next: after a hand-over, how the next segment opens."""
-    starts = [*trajectory.message_starts, len(trajectory.messages)]
     for segment in range(len(trajectory.message_starts)):
-        turns = [turn for turn in trajectory.turns if turn.segment == segment]
-        messages, later = (
-            trajectory.messages[starts[segment] : starts[segment + 1]],
-            trajectory.messages[starts[segment + 1] :],
-        )
-        spoken = [position for position, message in enumerate(messages) if message["role"] == "assistant"]
-        for turn, position in zip(turns, spoken[len(spoken) - len(turns) :], strict=True):
-            answer = messages[position + 1]["content"] if messages[position + 1 :] else ""
+        for turn, message, answers in split_segment(trajectory, segment)[1]:
+            answer = answers[0]["content"] if answers else ""
             if turn.handover:
-                opening = next(message["content"] for message in later if _RESUMPTION_START in message["content"])
+                opening = split_segment(trajectory, segment + 1)[0][-1]["content"]
                 answer = opening[opening.index(_RESUMPTION_START) :]
-            yield turn, messages[position], answer
-
-
-def _in_form(message: Message, teachers: Form, students: Form, number: int) -> tuple[Message, str]:
-    """Rewrite a teacher's message in the student's form of action. Return it, and its code."""
-    calls = tuple(ToolCall(call["id"], **call["function"]) for call in message.get("tool_calls", ()))
-    reply = Reply(message["content"], "stop", 0, 0, message.get("reasoning_content", ""), calls)
-    action = read_action(reply, teachers)
-    if not (code := action.code.strip()):
-        return assistant_message(reply.text.strip(), reasoning=reply.reasoning), ""
-    if action.repaired:  # The slip may be anywhere in its text.
-        return code_message(code, students, f"call_{number}"), code
-    return code_message(code, students, f"call_{number}", prose_of(reply.text), reply.reasoning), code
+            yield turn, message, answer

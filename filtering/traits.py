@@ -2,10 +2,8 @@
 
 import contextlib
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 
 from rootstill.core.config import Collapse, CollapseConfig
 from rootstill.core.messages import message_text
@@ -13,6 +11,8 @@ from rootstill.core.records import Rollout, Traits, Trajectory
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.citations import words
 from rootstill.grading.figures import amounts_in, dates_in
+from rootstill.grading.grounding import count_files
+from rootstill.grading.room_index import RoomIndex
 from rootstill.harness.events import AnswerEvent, CellEvent, delivered_replies, distinct_events, of_kind
 from rootstill.rooms.store import Store, open_store
 
@@ -20,9 +20,10 @@ MIN_AMOUNT = 2100
 """Smaller numbers are mostly years, clauses and counts."""
 MIN_REPLIES = 3
 """With fewer different replies, all may rightly say that there is nothing to report."""
-COPY_SAMPLES, COPY_CHARS = 24, 80
+LONGEST_EXTRACT = 1000
+"""A shorter answer may rightly be a quotation, so it counts as a paste only if it is most of the room."""
 SKETCH_SIZE, SHINGLE_WORDS = 64, 4
-_FILE = re.compile(r"(?<=\w)\.(?:docx?|xlsx?|pptx?|pdf|eml|msg|txt|csv)\b", re.I)
+_ESCAPE = re.compile(r"\\(?:[ntrf]|u([0-9a-f]{4})|x([0-9a-f]{2}))")
 
 
 def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
@@ -38,7 +39,7 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
     replies = [event.reply for event in delivered_replies(events) if event.stop != "failed"]
     findings = [figures for figures in map(_figures, replies) if figures]
     stated = _figures(memo)
-    named, phantoms = _files(memo, [*store.documents, *store.unreadable])
+    named, phantoms = count_files(memo, store, trajectory.brief)
     distinct_replies, used_replies = _used(replies, memo, trajectory)
     traits = Traits(
         distinct_replies=distinct_replies,
@@ -77,24 +78,12 @@ def _figures(text: str) -> set[object]:
 
 
 def _copied(memo: str, store: Store) -> float:
-    """Return the share of the memo's evenly spaced passages that occur verbatim in the room."""
-    count = min(COPY_SAMPLES, len(memo) // COPY_CHARS)
-    passages = [memo[(start := n * len(memo) // count) : start + COPY_CHARS] for n in range(count)]
-    return sum(map(store.holds, passages)) / count if count else 0.0
-
-
-def _files(memo: str, paths: Iterable[str]) -> tuple[int, int]:
-    """Count the different files that the memo names, and those of them that the room lacks."""
-    memo, paths = unicodedata.normalize("NFC", memo), [unicodedata.normalize("NFC", path) for path in paths]
-    names = {tuple(words(PurePosixPath(path).name)) for path in paths}
-    lengths, real, phantoms = sorted({len(name) for name in names}, reverse=True), set(), set()
-    for match in _FILE.finditer(memo):
-        before = tuple(words(memo[max(0, match.start() - 300) : match.end()]))
-        if name := next((before[-length:] for length in lengths if before[-length:] in names), None):
-            real.add(name)
-        else:
-            phantoms.add(before[-2:])
-    return len(real) + len(phantoms), len(phantoms)
+    """Return the share of the memo that is pasted from the room, however it was wrapped or escaped."""
+    if len(memo) < min(LONGEST_EXTRACT, store.chars * 0.8):
+        return 0.0
+    return RoomIndex(store).share_of(
+        _ESCAPE.sub(lambda it: chr(int(it[1] or it[2], 16)) if it.lastindex else " ", memo)
+    )
 
 
 def _sketch(trajectory: Trajectory) -> tuple[int, ...]:

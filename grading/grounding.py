@@ -11,11 +11,23 @@ from rootstill.core.records import Grounding, Rollout, Unfound
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.named_files import FileNames
 from rootstill.grading.quantities import figures_claimed
-from rootstill.grading.room_index import RoomIndex
+from rootstill.grading.room_index import RoomIndex, letters_of
 from rootstill.rooms.store import Store, open_store
 
 MIN_QUOTED_WORDS = 3
 """Fewer words between quotation marks are mostly a defined term, or irony."""
+DISTINCT_NAME = 10
+"""A shorter end of a file's name, such as `7.docx`, may stand in the room by chance."""
+_OWN_NAME = re.compile(r"(?:memo|report)\.md$", re.I)
+_MISSING_BEFORE = re.compile(
+    r"\b(?:no|missing|absent|lacks?|request|(?:not|never) (?:find|locate|contain|include|provided|found))\b"
+    r"[\s:*`\"“]*(?:[\w-]+ ){0,3}[*`\"“]*$",
+    re.I,
+)
+_MISSING_AFTER = re.compile(
+    r"[^.;\n]{0,30}\b(?:missing|absent|not (?:been )?(?:in the|provided|included|found|present|exist|available))\b",
+    re.I,
+)
 _INSIDE = r"(?:(?!\n\n)[^{}]){{1,2000}}?"
 _QUOTATION = re.compile(
     "|".join(
@@ -43,14 +55,12 @@ def _file_names(store: Store) -> FileNames:
 
 def check_memo(memo: str, store: Store, brief: str = "") -> Grounding:
     """Look up each different file, quotation and figure. One that is in the root's `brief` counts as found."""
-    memo = _LINK_TARGET.sub(lambda target: f"] ({unquote(target[1])}", memo)
-    memo, index = unicodedata.normalize("NFC", memo), RoomIndex(store, brief)
+    memo, index = _normalised(memo), RoomIndex(store, brief)
     found: dict[Unfound, bool] = {}
     without_files = list(memo)
     for start, end, exists in _file_names(store).named_in(memo):
         name = memo[start:end]
-        is_own = name.casefold() in brief.casefold() or memo.endswith("# File: ", 0, start)
-        if not is_own or exists:
+        if exists or not _is_own(memo, start, name, brief):
             found[Unfound(kind="file", text=name)] = exists or _is_attachment(name, index)
         without_files[start:end] = _FILE * (end - start)
     text = "".join(without_files)
@@ -61,6 +71,43 @@ def check_memo(memo: str, store: Store, brief: str = "") -> Grounding:
     for readings, spelling in reversed(figures.items()):
         found[Unfound(kind="figure", text=spelling)] = index.has_figure(readings)
     return Grounding(checked=len(found), unfound=tuple(claim for claim, is_found in found.items() if not is_found))
+
+
+def count_files(memo: str, store: Store, brief: str) -> tuple[int, int]:
+    """Count the different files that a memo cites, and the invented ones among them.
+
+    A name is not invented if the room's text mentions it, or the memo says that the file is missing.
+    """
+    memo, index = _normalised(memo), RoomIndex(store)
+    real, unknown, excused = set[bytes](), dict[bytes, str](), set[bytes]()
+    for start, end, exists in _file_names(store).named_in(memo):
+        key = letters_of(name := memo[start:end])
+        if exists:
+            real.add(key)
+            continue
+        unknown[key] = name
+        before, after = memo[max(0, start - 80) : start], memo[end : end + 80]
+        is_own = _is_own(memo, start, name, brief) or _OWN_NAME.search(name)
+        if is_own or _MISSING_BEFORE.search(before) or _MISSING_AFTER.match(after):
+            excused.add(key)
+    invented = sum(not _is_mentioned(name, index) for key, name in unknown.items() if key not in excused)
+    return len(real) + invented, invented
+
+
+def _normalised(memo: str) -> str:
+    return unicodedata.normalize("NFC", _LINK_TARGET.sub(lambda target: f"] ({unquote(target[1])}", memo))
+
+
+def _is_own(memo: str, start: int, name: str, brief: str) -> bool:
+    """Say whether a name is that of a file which the root was told about, or is writing."""
+    return name.casefold() in brief.casefold() or memo.endswith("# File: ", 0, start)
+
+
+def _is_mentioned(name: str, index: RoomIndex) -> bool:
+    """Say whether the room's text has a name. Its first words may be the memo's own, as in "See Lease 7.docx"."""
+    words = name.split()
+    tails = [" ".join(words[first:]) for first in range(len(words))]
+    return any(index.has_passage([tail]) for tail in tails[:1] + [it for it in tails[1:] if len(it) >= DISTINCT_NAME])
 
 
 def _is_attachment(name: str, index: RoomIndex) -> bool:
@@ -96,9 +143,7 @@ def grounding_of(run: RunFolder, rollout: Rollout) -> Grounding:
     """Check a rollout's memo once, and keep the result beside it."""
     if grounding := Grounding.load_if_whole(file := run.rollout_dir(rollout.id) / "grounding.json"):
         return grounding
-    trajectory = run.trajectory(rollout.id)
-    first_turn = next((at for at, is_own in enumerate(trajectory.own_messages) if is_own), 0)
-    brief = trajectory.messages[first_turn - 1]["content"] if first_turn else ""
+    brief = run.trajectory(rollout.id).brief
     grounding = check_memo(run.memo(rollout.id), open_store(run.store / rollout.store), brief)
     with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
         grounding.save(file)

@@ -12,7 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
-from rootstill.core.files import cache_folder, staged
+from rootstill.core.cache import cache_folder, mark_used
+from rootstill.core.files import staged
+from rootstill.core.privacy import mask_of, restrict
 from rootstill.core.progress import note
 from rootstill.grading.quantities import figures_held
 from rootstill.rooms.store import Store
@@ -21,6 +23,7 @@ VERSION = 1
 CHARS_PER_PROCESS = 4_000_000
 MAX_OMISSION = 5000
 """The most letters that an ellipsis in a quotation may stand for."""
+SAMPLED_PASSAGES, PASSAGE_LETTERS = 24, 64
 _MARK = re.compile(r"\[(?:(?:page|footnote|endnote|comment) \w+\]|merged\]|(?:inserted|hidden): )|\^\(\w{1,3}\)")
 _REMOVED = re.compile(r"\[(?:deleted|struck): ([^\]]{0,2000})\]")
 _DECIMAL_POINT = re.compile(rb"\.(?<=\d\.)(?=\d)")
@@ -40,7 +43,7 @@ class RoomIndex:
 
     def __init__(self, store: Store, brief: str = "") -> None:
         """Open or make the index. What the root was told in its `brief` counts as part of the room."""
-        self._store, self._folder = store, cache_folder() / "index" / f"{store.digest}-{VERSION}"
+        self._store, self._folder = store, cache_folder("index") / f"{store.digest}-{VERSION}"
         self._brief_letters, self._brief_figures = letters_of(brief), figures_held(brief)
 
     def has_figure(self, readings: Iterable[str]) -> bool:
@@ -56,9 +59,20 @@ class RoomIndex:
         with self._open("letters") as room:
             return not wanted or _holds(self._brief_letters, wanted) or _holds(room, wanted)
 
+    def share_of(self, text: str) -> float:
+        """Return the share of a text's evenly spaced passages that stand in the room."""
+        letters = letters_of(text)
+        if not (count := min(SAMPLED_PASSAGES, len(letters) // PASSAGE_LETTERS)):
+            return 0.0
+        with self._open("letters") as room:
+            starts = (number * len(letters) // count for number in range(count))
+            return sum(room.find(letters[start : start + PASSAGE_LETTERS], 0) >= 0 for start in starts) / count
+
     def _open(self, name: str) -> mmap.mmap:
         if not (path := self._folder / name).exists():
             self._write(path)
+            restrict(self._folder, mask_of([self._store.text_file]))
+        mark_used(self._folder)
         with path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 

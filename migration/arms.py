@@ -15,7 +15,7 @@ from rootstill.core.artefacts import Adapter
 from rootstill.core.files import read_lines
 from rootstill.core.functions import Function, name_of
 from rootstill.core.hashing import digest
-from rootstill.core.inputs import Inputs, key_of
+from rootstill.core.inputs import Inputs, key_of, public
 from rootstill.core.manifest import Prompt, StoredArm
 from rootstill.core.records import Policy
 from rootstill.engines.identity import base_inputs, weights_digest
@@ -69,6 +69,7 @@ def recorded(experiment: Experiment, pin: Json) -> Inputs:
     inputs = (_IMPLIED_HARNESS if "harness.max_turns" in pin else {}) | inputs
     for role in (role for role in _ROLES if f"{role}.model" in pin):
         model, is_hosted = pin[f"{role}.model"], pin.get(f"{role}.engine") == "openai"
+        inputs[f"{role}.extra_body"] = public(inputs[f"{role}.extra_body"])
         weights = inputs.pop(f"{role}.weights", None if is_hosted else weights_digest(model))
         inputs[f"{role}.model"] = base_inputs(role, Policy(model=model, weights=weights))[f"{role}.model"]
         if inputs.get(f"{role}.served_name") == model:

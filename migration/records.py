@@ -44,7 +44,9 @@ def _manifest(data: Json, path: Path) -> Json:
         if key.endswith(".revision") and commit
     }
     main = pins.get("train") or pins.get("eval") or {}
-    defaults = {"harness.max_handovers": 0} if main and not main.get("harness.max_handovers") else {}
+    defaults: Json = {"harness.max_handovers": 0} if main and not main.get("harness.max_handovers") else {}
+    defaults |= {"filter.reject": []} if any(path.parent.glob("datasets/*/card.json")) else {}
+    defaults |= {"harness.memo_chars": 200_000} if pins else {}
     return {"commits": commits, "defaults": defaults, "unmigrated": pins}
 
 

@@ -16,6 +16,8 @@ from rootstill.migration import training
 from rootstill.migration.arms import begun_prompts, reply_folders, set_aside_foreign_journals, stored_arms
 from rootstill.migration.grades import convert_grades, graders_of, note_moved_judge
 from rootstill.migration.rooms import built_folders, record_origins
+from rootstill.migration.rows import remove_slips
+from rootstill.migration.secrets import clean_episodes, clean_files, secrets_of
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NoRooms, Side
 from rootstill.sampling.experiment import Experiment
@@ -31,6 +33,7 @@ def migrate(config: Config, run: RunFolder) -> None:
         names.update(built_folders(config, run))
     record_origins(config, run)
     with contextlib.closing(Experiment(config, run, quiet=True)) as experiment:
+        clean_episodes(experiment, secrets := secrets_of(experiment))
         arms, servers = stored_arms(experiment, pins), dict[Grader, set[str]]()
         set_aside_foreign_journals(run.path, pins)
         rooms = {split: _rooms(experiment, split) for split in SPLITS if run.rollouts(split)}
@@ -43,6 +46,7 @@ def migrate(config: Config, run: RunFolder) -> None:
             for folder in sorted(run.path.glob(f"{kind}/*/run.json"), key=lambda file: file.stat().st_mtime_ns):
                 _migrate_below(experiment, folder.parent, names)
         for dataset in run.datasets():
+            remove_slips(run, dataset)
             training.convert_dataset(experiment, dataset, arms, pins)
         names |= {dataset.card.digest: dataset.path.name for dataset in run.datasets()}
         names |= reply_folders(experiment, pins, arms)
@@ -60,6 +64,7 @@ def migrate(config: Config, run: RunFolder) -> None:
             note_moved_judge(grader, named)
     for file, label in run.label_files().items():
         label.save(file)
+    clean_files(run, secrets)
     run.save_manifest(run.manifest().model_copy(update={"unmigrated": None}))
 
 

@@ -18,6 +18,7 @@ from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import staged, write_text
 from rootstill.core.inputs import Missing
+from rootstill.core.privacy import mask_above
 from rootstill.core.progress import note
 from rootstill.core.records import DatasetCard
 from rootstill.core.roles import TrainedRole
@@ -27,7 +28,7 @@ from rootstill.filtering.dataset import ROWS_PER_GROUP, SCHEMA, Row, arrow_table
 from rootstill.filtering.pairs import preference_rows
 from rootstill.pipeline.distilling import rounds
 from rootstill.pipeline.opening import for_reading
-from rootstill.pipeline.rounds import NoTokens
+from rootstill.pipeline.rounds import NoTokens, Round
 from rootstill.sampling.experiment import Experiment
 
 Format = Literal["messages", "tokens", "preference"]
@@ -55,7 +56,8 @@ class Rows:
 
     form: Format = "messages"
     role: TrainedRole = "root"
-    one_turn: bool = False
+    one_turn: bool = True
+    """A pair ends with the first turn in which it differs, and so holds no output of a tool."""
     round: int | None = None
     """From 1. None takes every round that has been filtered."""
 
@@ -69,7 +71,7 @@ def export_dataset(config: Config, out: Path, wanted: Rows) -> None:
     _, count = _export(config, out, wanted)
     note(f"dataset: {count} rows are in {out}; they quote their rooms")
     if wanted.form == "preference" and not wanted.one_turn:
-        note("dataset: TRL's DPOTrainer also counts the tool outputs within a side; --one-turn leaves none there")
+        note("dataset: whole pairs need a trainer that applies their masks, which TRL's DPOTrainer does not")
 
 
 def push_dataset(config: Config, repo: str, wanted: Rows, public: bool = False) -> None:
@@ -94,18 +96,22 @@ def push_dataset(config: Config, repo: str, wanted: Rows, public: bool = False) 
 
 
 def _export(config: Config, out: Path, wanted: Rows) -> tuple[DatasetCard, int]:
-    if wanted.one_turn and wanted.form != "preference":
-        raise RootstillError("--one-turn applies only to --format preference")
+    if not wanted.one_turn and wanted.form != "preference":
+        raise RootstillError("--whole applies only to --format preference")
     if wanted.form == "preference" and wanted.role != "root":
         raise RootstillError("preference pairs are made of the root's rollouts; leave out --role")
     RunFolder.open(config.run_dir)
-    with for_reading(config) as experiment, staged(out.resolve()) as draft:
-        datasets = _current_datasets(experiment, wanted)
+    with for_reading(config) as experiment, staged(out.resolve(), mask_above(config.run_dir, out)) as draft:
+        current = _current_datasets(experiment, wanted)
+        datasets = [dataset for _, dataset in current]
         if wanted.form == "tokens" and not datasets[0].card.trained_tokens:
             raise RootstillError("a hosted root gives no token ids; use --format messages or preference")
         rows = (row for dataset in datasets for row in read_rows(dataset.rows_file))
         if wanted.form == "preference":
-            pairs = (preference_rows(experiment.run, dataset.card.reasons, wanted.one_turn) for dataset in datasets)
+            pairs = (
+                preference_rows(round_.candidates(), dataset.card.reasons, round_.row_maker("root"), wanted.one_turn)
+                for round_, dataset in current
+            )
             rows = (_as_stored(pair) for of_round in pairs for pair in of_round)
         write = _write_jsonl if out.suffix.lower() == ".jsonl" else _write_parquet
         if not (count := write(draft, rows, _SCHEMAS[wanted.form])):
@@ -113,15 +119,15 @@ def _export(config: Config, out: Path, wanted: Rows) -> tuple[DatasetCard, int]:
         return datasets[-1].card, count
 
 
-def _current_datasets(experiment: Experiment, wanted: Rows) -> list[Dataset]:
-    """Return the dataset of the wanted round, or of each round so far. A stale one is refused."""
+def _current_datasets(experiment: Experiment, wanted: Rows) -> list[tuple[Round, Dataset]]:
+    """Return the wanted round, or each round so far, with its dataset. A stale one is refused."""
     config, datasets = experiment.config, []
     try:
         for round_ in itertools.islice(rounds(experiment), wanted.round):
             if wanted.role == "root" and not (config.root.has_token_ids or config.teacher):
                 with contextlib.suppress(NoTokens), contextlib.redirect_stdout(io.StringIO()):
                     round_.filter()  # A hosted root's runs need no `filter` before they are exported.
-            datasets.append(round_.dataset(wanted.role))
+            datasets.append((round_, round_.dataset(wanted.role)))
     except Missing:
         if wanted.round or not datasets:
             raise

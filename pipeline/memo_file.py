@@ -7,7 +7,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from rootstill.core import RootstillError
-from rootstill.core.files import write_text
+from rootstill.core.files import staged, write_text
 from rootstill.core.progress import note
 from rootstill.core.records import Grounding, Rollout
 from rootstill.grading.grounding import check_memo
@@ -40,12 +40,13 @@ def hand_over(memo: str, rollout: Rollout, room: Room, out: Path) -> None:
         + f"\nThese files could not be read:\n\n{unreadable}" * bool(unreadable)
         + f"\n## Not found in the room\n\n{_count(grounding)}.{_unfound(grounding)}"
     )
-    if out.suffix.lower() == ".docx":
-        from rootstill.pipeline.word_file import write_word_file
+    with staged(out, room.mask_at(out)) as draft:
+        if out.suffix.lower() == ".docx":
+            from rootstill.pipeline.word_file import write_word_file
 
-        write_word_file(out, memo, appendix)
-    else:
-        write_text(out, f"{_closed(memo)}\n\n{appendix}")
+            write_word_file(draft, memo, appendix)
+        else:
+            write_text(draft, f"{_closed(memo)}\n\n{appendix}")
     note(f"review: {extent}\nreview: {_count(grounding)}\nreview: the memo is {out}")
 
 

@@ -10,6 +10,7 @@ from rootstill.core.concurrency import run_async
 from rootstill.core.config import Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import SPLITS
+from rootstill.core.redaction import redact
 from rootstill.core.roles import RoleConfig, TrainedRole
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hardware import Hardware, assumed_hardware, driver_version, local_hardware, missing_build_tools
@@ -141,7 +142,7 @@ def _server(config: Config, name: str, role: RoleConfig) -> Iterator[Check]:
     if role.url:
         role = role.changed(retries=0)
         run_async(attach())
-        yield Check(name, "ok", f"{', '.join(role.urls)} answers")
+        yield Check(name, "ok", redact(f"{', '.join(role.urls)} answers"))
     elif role.needs_own_server:
         yield Check(name, "ok", f"is served by {find_executable(config.vllm)}")
 

@@ -107,7 +107,7 @@ class Round:
             facts = {"judge": self.experiment.grader.judge.name}
             facts |= {"parent": self.parents[role].path.name} if self.parents else {}
             inputs = self.dataset_inputs(role, [candidate.id for candidate in runs])
-            dataset = build_dataset(self._run, runs, self.experiment.filter, self._maker(role), inputs, why, **facts)
+            dataset = build_dataset(self._run, runs, self.experiment.filter, self.row_maker(role), inputs, why, **facts)
             undecided |= {name for name, reason in dataset.card.reasons.items() if reason == UNGRADED}
             print_result(
                 dataset.card, runs, self._run.link("dataset", role) if dataset.card.trained_tokens else dataset.path
@@ -135,7 +135,7 @@ class Round:
             missing = [job for job in missing if passed[job.room.name] < quota]
         return len(missing)
 
-    def _maker(self, role: TrainedRole) -> RowMaker:
+    def row_maker(self, role: TrainedRole) -> RowMaker:
         return RowMaker(self._run, role, self.learner, role in self._taught, self._config.filter)
 
     def dataset_inputs(self, role: TrainedRole, candidates: list[str] | None = None) -> Inputs:
@@ -179,7 +179,7 @@ class Round:
         what = "runs" if role == "root" else "replies"
         note(f"train: the control arm `unfiltered`, on {count} {what} picked at random")
         seed = self._config.train.seed
-        return build_control(self._run, self.candidates(), self.experiment.filter, self._maker(role), count, seed)
+        return build_control(self._run, self.candidates(), self.experiment.filter, self.row_maker(role), count, seed)
 
 
 class NoTokens(RootstillError):

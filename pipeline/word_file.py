@@ -11,7 +11,7 @@ from docx.shared import Inches
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from rootstill.core.files import staged, whole_characters
+from rootstill.core.files import whole_characters
 
 CODE_FONT = "Consolas"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -28,8 +28,7 @@ def write_word_file(path: Path, *texts: str) -> None:
     for text in texts:
         for block in Node(parser.parse(_prepared(text))).children:
             _add_block(document, block)
-    with staged(path) as draft:
-        document.save(str(draft))
+    document.save(str(path))
 
 
 def _prepared(text: str) -> str:

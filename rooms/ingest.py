@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from rootstill.core.cache import cache_folder, cache_root, mark_used
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
 from rootstill.core.progress import progress
@@ -32,19 +33,22 @@ class Scan(Stored):
     """A hash of each file's bytes."""
 
 
-def ingest(folder: Path, cache: Path, readers: ReaderPool) -> tuple[Store, str]:
-    """Return the store of `folder`'s documents, kept below `cache`, and a hash of the files themselves."""
+def ingest(folder: Path, readers: ReaderPool) -> tuple[Store, str]:
+    """Return the store of `folder`'s documents, kept in the cache, and a hash of the files themselves."""
     if not folder.is_dir():
         raise RootstillError(f"there is no folder {folder}; put the room's documents there, or set docs_dir")
-    if cache.resolve().is_relative_to(folder.resolve()):
-        raise RootstillError(f"the cache {cache} lies inside the room {folder}; set ROOTSTILL_CACHE to another folder")
+    if (root := cache_root()).resolve().is_relative_to(folder.resolve()):
+        raise RootstillError(f"the cache {root} lies inside the room {folder}; set ROOTSTILL_CACHE to another folder")
     files = sorted(_walk(folder.resolve()), key=lambda entry: entry[0])
     stamps = {name: stamp for name, _, stamp in files}
     tools = has_ocr(), bool(shutil.which("soffice"))
-    scan_file = cache / "scans" / f"{digest(str(folder.resolve()), VERSION, tools)}.json"
+    cache = cache_folder("store")
+    scan_file = cache_folder("scans") / f"{digest(str(folder.resolve()), VERSION, tools)}.json"
     scan = Scan.load_if_whole(scan_file)
     earlier = whole_store(cache / scan.store) if scan else None
     if scan and earlier and scan.stamps == stamps:
+        mark_used(scan_file)
+        mark_used(earlier.folder)
         return earlier, digest(scan.contents)
     old_stamps = scan.stamps if scan and earlier else {}
     changed = {name: path for name, path, stamp in files if path and old_stamps.get(name) != stamp}

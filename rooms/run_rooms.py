@@ -1,5 +1,6 @@
 """The rooms that a config names or asks to be built."""
 
+import glob
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.files import workspace
 from rootstill.core.hashing import derive_seed
 from rootstill.core.inputs import Inputs
+from rootstill.core.privacy import close_off, mask_above, mask_within
 from rootstill.core.progress import note
 from rootstill.core.records import Split
 from rootstill.core.run_folder import RunFolder
@@ -43,6 +45,9 @@ class RunRooms(Rooms):
                     f"there is no folder {source}; fix the path, or make rooms with `rootstill rooms generate`"
                 )
             return in_sampled_text(load_rooms(source, need_rubrics=self._need_rubrics), self._run)
+        table = Path(str(source).partition(":")[0])
+        for file in (table, *map(Path, glob.glob(str(table), recursive=True))):
+            close_off(self._run.path, mask_within(file) | mask_above(file, self._run.path))
         where, default_split = (
             (config.where | config.eval_where, "test") if split == "eval" else (config.where, "train")
         )

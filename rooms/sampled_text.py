@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rootstill.core.privacy import close_off
 from rootstill.core.progress import note
 from rootstill.core.records import Stored
 from rootstill.core.run_folder import RunFolder
@@ -22,6 +23,7 @@ def in_sampled_text(rooms: Sequence[Room], run: RunFolder) -> list[Room]:
     origins, has_rollouts = dict(before), any(run.path.glob("rollouts/*"))
     kept = []
     for room in rooms:
+        close_off(run.path, room.mask_at(run.path))
         earlier = whole_store(run.store / origins[room.origin]) if has_rollouts and room.origin in origins else None
         kept.append(replace(room, store=earlier or room.store.kept_in(run.store)))
         origins[room.origin] = kept[-1].store.digest

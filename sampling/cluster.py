@@ -15,6 +15,7 @@ from rootstill.core.concurrency import task_group
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.files import write_text
 from rootstill.core.progress import note
+from rootstill.core.redaction import known_secrets, protect
 from rootstill.engines.pool import EnginePool
 from rootstill.sampling.room_work import RoomProgress, RoomWork, room_progress
 from rootstill.sampling.sampler import Sampler
@@ -37,10 +38,18 @@ class _Actor:
     """The Ray actor that runs a node's `Sampler`."""
 
     async def prepare(
-        self, sampler: Sampler, split: str, folder: Path, api_keys: dict[str, str], token: tuple[Path, str]
+        self,
+        sampler: Sampler,
+        split: str,
+        folder: Path,
+        api_keys: dict[str, str],
+        secrets: dict[str, str],
+        token: tuple[Path, str],
     ) -> bool:
         """Take the stage's environment, and say whether this node sees the run folder."""
         os.environ.update(api_keys)
+        for secret, stand_in in secrets.items():
+            protect(secret, stand_in)
         with contextlib.suppress(OSError):
             os.chdir(folder)  # For a model or an executable that is given by a relative path.
         self._sampler, self._split, self._running, self._ended = sampler, split, contextlib.AsyncExitStack(), 0
@@ -141,7 +150,7 @@ class Cluster:
         if not nodes:
             self._disconnect()
             raise RootstillError("the Ray cluster has no node with a CPU; add one with `ray start --address=...`")
-        arguments = sampler, split, Path.cwd(), keys, token
+        arguments = sampler, split, Path.cwd(), keys, known_secrets(), token
         self._nodes = [
             _Node(node, node["Resources"].get("GPU", 0) if loads_models else 0, arguments, on_rollout) for node in nodes
         ]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from processes import ROOTSTILL, eventually, is_running
 from scripted import fence
+from world import World
 
 from rootstill.core import RootstillError, RunFolder
 from rootstill.core.config import FunctionsConfig
@@ -40,6 +41,44 @@ def test_a_worker_keeps_a_large_model_that_its_first_call_loads(load):
         mine="import time\nHELD = []\ndef f():\n    HELD or (HELD.append(b'x' * 350_000_000), time.sleep(1.1))"
     )
     assert [function.call().error for _ in range(2)] == ["", ""]
+
+
+def test_each_call_has_its_own_arguments(load):
+    function, row = load(mine="def f(row):\n    return row['answer'].pop()"), {"answer": [1, 2]}
+    assert [function.call(row).value for _ in range(2)] == [2, 2]
+
+
+def test_it_may_set_an_alarm_as_math_verify_does(load):
+    code = "import signal\ndef f():\n    signal.signal(signal.SIGALRM, print); signal.alarm(5); return signal.alarm(0)"
+    assert load(mine=code).call().value == 5
+
+
+def test_waiting_for_a_worker_is_not_the_roots_time(play, tmp_path):
+    (tmp_path / "tools.py").write_text("import time\ndef slow():\n    time.sleep(0.3)\n    return 'Found.'")
+    settings = [f"harness.tools={tmp_path / 'tools.py'}:slow", "harness.cell_timeout_s=2", "functions.workers=1"]
+    run = play(fence("finish(slow())"), settings=[*settings, "sampling={per_room: 10, concurrency: 10}"]).run
+    assert [run.memo(rollout.id).strip() for rollout in run.rollouts()] == ["Found."] * 10
+
+
+def test_a_reward_that_hangs_costs_one_grade_and_is_named(play, config_file, tmp_path, cli):
+    (tmp_path / "mine.py").write_text("import time\ndef hangs(answer, row):\n    time.sleep(60)")
+    play(fence("finish('A.')"))
+    result = cli(
+        "grade",
+        config_file,
+        f"judge={{kind: function, function: '{tmp_path / 'mine.py'}:hangs'}}",
+        "functions.timeout_s=1",
+    )
+    assert "hangs" in result.out + result.err
+    assert "functions.timeout_s" in result.out + result.err
+
+
+@pytest.mark.parametrize("returned", ["(False, 'cheats')", "{'keep': False}", "0"])
+def test_a_filter_rule_that_returns_anything_else_is_an_error(tmp_path, server, monkeypatch, returned):
+    (tmp_path / "rule.py").write_text(f"def keep(rollout):\n    return {returned}")
+    settings = {"filter.functions": f"{tmp_path / 'rule.py'}:keep"}
+    _, refusal = World(tmp_path, server, monkeypatch).run("sample", "grade", "filter", **settings)
+    assert f"it returned {returned}" in refusal
 
 
 def test_it_may_start_processes_as_graders_of_code_do(load):

@@ -43,7 +43,30 @@ def reasons_of(run, **settings):
 def test_each_collapse_is_named(play, server, code, reason):
     server.models["reader"] = lambda body: "A fee of $1,200,000."
     run = play(fence(code + "\nfinish()")).run
-    assert reasons_of(run, reject="all") == [reason] and reasons_of(run) == ["accepted"]
+    assert reasons_of(run, reject="all") == [reason]
+    assert reasons_of(run) == [reason if reason in ("copied_room", "phantom_citations") else "accepted"]
+
+
+@pytest.mark.parametrize(
+    ("memo", "reason"),
+    [
+        ("str(dict(context))", "copied_room"),
+        ("__import__('json').dumps(dict(context))", "copied_room"),
+        ("' '.join(context['a.txt'].upper().split())", "copied_room"),
+        ("'\\n> '.join(__import__('textwrap').wrap(context['a.txt'], 40))", "copied_room"),
+        ("context['a.txt'][:400]", "accepted"),
+        ("'See lease.rtf, minutes.odt and index.html.'", "phantom_citations"),
+        ("'a.txt needs a consent, but the room has no `consent.pdf`, and waiver.docx is missing.'", "accepted"),
+        ("'# File: notes.md\\nSee a.txt.'", "accepted"),
+    ],
+)
+def test_by_default_a_paste_and_invented_files_are_rejected_but_not_an_extract(play, memo, reason):
+    assert reasons_of(play(fence(f"write_memo({memo}); finish()")).run) == [reason]
+
+
+def test_a_file_that_the_rooms_text_mentions_is_not_invented(play, tmp_path):
+    (tmp_path / "rooms" / "deal" / "documents" / "d.txt").write_text("The settings are in app-config.json.")
+    assert reasons_of(play(fence("finish('It is in App-Config.json')")).run) == ["accepted"]
 
 
 def test_findings_are_counted_once_and_traits_are_kept(play, server):
@@ -76,7 +99,7 @@ def scored(room, *tenths, **fields):
     [({"quantile": 0.5}, [2, 3, 4]), ({"quantile": 0.7}, [2, 4]), ({"top_k": 1}, [4]), ({"max_per_room": 2}, [0, 2])],
 )
 def test_caps_choose_among_those_that_pass(settings, kept):
-    reasons = decide(scored("a", 5, 1, 9, 8, 10, 6), FilterConfig(**settings))
+    reasons = decide(scored("a", 5, 1, 9, 8, 10, 6), FilterConfig(reject=(), **settings))
     assert [n for n, reason in enumerate(reasons.values()) if reason == "accepted"] == kept
 
 
@@ -84,14 +107,19 @@ def test_caps_choose_among_those_that_pass(settings, kept):
 def test_bands_are_balanced_and_the_funnel_and_the_sweep_add_up(seed):
     rng, sizes = random.Random(seed), {f"r{n}": 100 * n + 100 for n in range(9)}
     rooms = (scored(room, *rng.choices(range(11 - size // 200), k=6), room_tokens=size) for room, size in sizes.items())
-    candidates, config = [each for some in rooms for each in some], FilterConfig(size_bands=3, band_ratio=1.5)
+    candidates, config = (
+        [each for some in rooms for each in some],
+        FilterConfig(size_bands=3, band_ratio=1.5, reject=()),
+    )
     reasons = decide(candidates, config)
     assert reasons == decide(rng.sample(candidates, len(candidates)), config)
     kept = Counter(each.rollout.room for each in candidates if reasons[each.rollout.id] == "accepted")
     counts = [count for band in bands(sizes, 3) if (count := sum(kept[room] for room in band))]
     assert max(counts) <= 1.5 * min(counts) and list(funnel(reasons))[-1][2] == kept.total()
     for cell in sweep(candidates, config):
-        plain = decide(candidates, FilterConfig(min_coverage=cell["min_coverage"], min_score=cell["min_score"]))
+        plain = decide(
+            candidates, FilterConfig(min_coverage=cell["min_coverage"], min_score=cell["min_score"], reject=())
+        )
         assert list(plain.values()).count("accepted") == cell["rollouts"]
 
 

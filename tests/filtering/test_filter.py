@@ -62,11 +62,11 @@ def test_keeping_nothing_gives_counts_and_thresholds_and_loses_nothing(filtered)
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_suggested_thresholds_keep_as_many_as_they_say(seed):
-    rng, strict = random.Random(seed), FilterConfig(min_coverage=1, min_score=1)
+    rng, strict = random.Random(seed), FilterConfig(min_coverage=1, min_score=1, reject=())
     candidates = [
         Candidate(None, rollout(index=n, coverage=rng.random()), None, grade(False, *rng.choices([True, False], k=6)))
         for n in range(9)
     ]
     coverage, score, count = re.findall(r"[\d.]*\d", advice(candidates, Filter(strict).decide(candidates), strict))
-    reasons = Filter(FilterConfig(min_coverage=coverage, min_score=score)).decide(candidates)
+    reasons = Filter(strict.changed(min_coverage=coverage, min_score=score)).decide(candidates)
     assert list(reasons.values()).count("accepted") == int(count) > 0

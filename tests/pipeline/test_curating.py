@@ -130,14 +130,12 @@ def test_a_hosted_roots_runs_export_as_messages(hosted, cli, tmp_path):
     assert "no token ids" in cli("dataset", "export", hosted, out, "--format", "tokens").err
 
 
-@pytest.mark.parametrize(
-    ("builder", "name", "flags"), [("json", "a.jsonl", []), ("parquet", "a.parquet", ["--one-turn"])]
-)
+@pytest.mark.parametrize(("builder", "name", "flags"), [("json", "a.jsonl", ["--whole"]), ("parquet", "a.parquet", [])])
 def test_trl_trains_on_the_pairs_as_they_are(hosted, cli, tmp_path, tiny_models, builder, name, flags):
     assert not cli("dataset", "export", hosted, tmp_path / name, "--format", "preference", *flags).code
     rows = datasets.load_dataset(builder, data_files=str(tmp_path / name), split="train", cache_dir=tmp_path / "hf")
     assert [(row["chosen_score"], row["rejected_score"]) for row in rows] == [(1, 0)] * 2
-    assert rows[0]["chosen_mask"] == ([True] if flags else [True, False, True])
+    assert rows[0]["chosen_mask"] == ([True, False, True] if flags else [True])
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_models["qwen3_5"])
     shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **shape))
@@ -146,7 +144,8 @@ def test_trl_trains_on_the_pairs_as_they_are(hosted, cli, tmp_path, tiny_models,
     settings = trl.DPOConfig(tmp_path / "trl", max_steps=2, max_length=None, learning_rate=0.01, **quiet)
     trainer = trl.DPOTrainer(str(tmp_path / "model"), args=settings, train_dataset=rows, processing_class=tokenizer)
     chosen = tokenizer.decode(trainer.train_dataset[0]["chosen_ids"])
-    assert "The secret." in chosen and ("<tool_response>" in chosen) != bool(flags)  # As the docs say.
+    assert "The secret." in chosen
+    assert ("<tool_response>" in chosen) == bool(flags)
     assert 0 < trainer.train().training_loss < 0.693
 
 
