@@ -16,7 +16,7 @@ OUTPUT = re.compile(
 """Text that is set out as a cell's output."""
 _LOOKS_AHEAD = re.compile(
     r"\W*+(?:then|next|now|and|also|after\w*|first|second|third|finally|last\w*|step|once|if|let|i|we|this|that|it"
-    r"|wait\w*|the (?:code|cell))\b|#|.*:\W*+\Z",
+    r"|wait\w*|the (?:code|cell))\b|#|(?>.*:)\W*+\Z",
     re.I,
 )
 _STATES = re.compile(

@@ -71,7 +71,7 @@ def test_what_would_not_fit_is_refused(plan, config, size, setting, stop):
 def test_every_problem_of_this_machine_is_shown_at_once(cli, config_file, server, tiny_models, monkeypatch):
     server.models["root"], server.preflights = lambda body: "OK", None
     settings = [f"judge={{engine: vllm, url: null, model: {tiny_models['llama']}, context_tokens: 999}}"]
-    settings += ["vllm.executable=absent", "subagent.model=unknown"]
+    settings += ["vllm.executable=absent", "subagent.model=unknown", "judge.long_memo=parts"]
     server.models["unknown"] = lambda body: web.Response(status=404, text="There is no such model.")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5))
     result = cli("plan", config_file, *settings)
