@@ -114,6 +114,7 @@ def load_table(
     rooms, times_named = [], Counter[str]()
     for entry in index.entries:
         given = entry.cells.get("id")
+        given = int(given) if isinstance(given, float) and given.is_integer() else given  # From a column with nulls.
         name = f"{entry.store[:6]}-{digest(entry.question)[:6]}" if is_missing(given) else str(given).strip()
         times_named[name] += 1
         row = TableRow(entry, columns, cells_folder)

@@ -8,13 +8,15 @@ import random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from making import rollout
 
-from rootstill.core import RootstillError, RunFolder
+from rootstill.core import RootstillError, RunFolder, Trajectory
 from rootstill.core.config import ColumnsConfig, is_table
 from rootstill.core.progress import reporting_to
-from rootstill.core.records import Activity
+from rootstill.core.records import REWARD, Activity, Verdict
 from rootstill.core.roles import JudgeConfig
 from rootstill.grading.function import BuiltInReward
+from rootstill.grading.stage import Grader
 from rootstill.rooms import split_rooms, table_formats
 from rootstill.rooms.table import load_table
 
@@ -244,3 +246,13 @@ def test_loading_shows_progress_and_does_not_wait_for_the_disk_at_each_row(load,
     assert (activity.done, activity.total) == (200, 200)
     load(tmp_path / "t.jsonl")
     assert len(syncs) < 50
+
+
+def test_grades_by_an_older_built_in_reward_are_made_again(load, tmp_path, monkeypatch):
+    run, (room, *_) = RunFolder(tmp_path / "run"), load(write_jsonl(tmp_path / "t.jsonl", ROWS))
+    run.save_rollout(rollout(), Trajectory(segments=[], turns=[], messages=[]), "The answer is May.")
+    (made,), role = run.rollouts(), JudgeConfig(function="exact_match")
+    with monkeypatch.context() as patch:
+        patch.setattr("rootstill.grading.function.VERSION", 1)
+        Grader(run, BuiltInReward(role)).save(made, room, [Verdict(criterion=REWARD, passed=False, reasoning="Old.")])
+    assert Grader(run, BuiltInReward(role)).current([(made, room)])[made.id].score == 1
