@@ -212,10 +212,11 @@ def _is_hedged(text: str, numbers: list[Number], number: Number) -> bool:
             is_share = (
                 ({one.scale, two.scale} & {Fraction(1, 100)}) and one.scale != two.scale and (one.unit or two.unit)
             )
-            is_joined = _JOINED.fullmatch(gap) and not is_change and one.is_year == two.is_year and not is_share
-            if "(" in gap or "\n" in gap:  # Only a number that stands alone there.
-                is_joined = is_joined and re.match(r" ?(?:[)?]|\.?(?:\n|$))", text[two.end : two.end + 3])
-                is_joined = is_joined and ("(" in gap or not _before(text, one.start).rpartition("\n")[2].strip("-*• "))
+            is_joined = bool(_JOINED.fullmatch(gap)) and not is_change and one.is_year == two.is_year and not is_share
+            if is_joined and ("(" in gap or "\n" in gap):  # Only a number that stands alone there.
+                ends = re.match(r" ?(?:[)?]|\.?(?:\n|$))", text[two.end : two.end + 3])
+                begins = "(" in gap or not _before(text, one.start).rpartition("\n")[2].strip("-*• ")
+                is_joined = bool(ends and begins)
             is_offered = _SECOND_GUESS.search(gap) and len(gap) < 120 and not is_share
             is_offered = is_offered and (not other.is_year or number.is_year or len(gap) < 16)
             if is_joined or is_offered:
@@ -253,4 +254,4 @@ def closeness(number: Number, gold: Number, asked: Fraction | None = None) -> fl
     pairs += [(given, -wanted) for given, wanted in pairs if gold.is_fall and wanted > 0]
     error = min(abs(given - wanted) / abs(wanted) if wanted else Fraction(given != 0) for given, wanted in pairs)
     is_float_noise = max(number.places, gold.places) >= 6 and error < Fraction(1, 10**7)
-    return 1.0 if not error or is_float_noise else min(float(1 - min(error, 1)), 1 - 1e-9)
+    return 1.0 if not error or is_float_noise else min(float(max(Fraction(0), 1 - error)), 1 - 1e-9)

@@ -143,7 +143,8 @@ def _items(answer: Answer, gold: set[str]) -> list[str]:
     lines = [BULLET.sub("", line) for line in text.split("\n") if BULLET.match(line)]
     if not lines:
         paragraphs = re.split(r"\n ?\n+", re.sub(r":\n+", ":\n", text))
-        lines = paragraphs[0 if answer.is_marked else -1].split("\n")
+        comes_first = answer.is_marked or (paragraphs[-1].endswith(".") and not re.search("[.:#]", paragraphs[0]))
+        lines = paragraphs[0 if comes_first else -1].split("\n")
         lines = lines[:1] if answer.is_marked and _SEPARATOR.search(lines[0]) and lines[-1].endswith(".") else lines
     items = [item for line in lines for item in _split(line.strip(), gold)]
     hedge = ["or another"] * (offers_another(text.rpartition(lines[-1])[2] + answer.after) if lines[-1] else False)

@@ -120,11 +120,13 @@ def _hub_table(name: str, config: str | None, split: str) -> Table:
     with _reading_hub(name):
         dataset = datasets.load_dataset(name, config, split=split, streaming=True, revision=commit or None)
 
+    info = getattr(dataset, "info", None) or datasets.DatasetInfo()
+
     def rows() -> Iterator[Row]:
         with _reading_hub(name):
-            yield from with_labels(dataset, dataset.features.to_dict() if dataset.features else {})
+            yield from with_labels(dataset, info.features.to_dict() if info.features else {})
 
-    sizes = dataset.info.splits or {}
+    sizes = info.splits or {}
     return Table(rows(), sizes[split].num_examples if split in sizes else 0)
 
 

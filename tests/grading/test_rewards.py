@@ -152,6 +152,7 @@ def test_a_gold_number_has_the_scale_that_its_question_asks_for(answer, score):
                 "Answer: Ada, Bo\nBoth are named in clause 2.",
             )
         ),
+        (["Ada", "Bo"], "Ada, Bo\n\nBoth paid late.", 1),
         (["Ada", "Bo"], "Ada or Bo", 0),
         (["Ada", "Bo"], "Answer: Ada, Bo, Cy", 0.8),
         (["Acme, Inc.", "Marks and Spencer"], "Marks and Spencer, Acme, Inc.", 1),
