@@ -30,7 +30,8 @@ def invented(rng):
 
 
 def new_header(text, parties, rng):
-    return f"CONFIDENTIAL. Project {invented(rng)}, document {rng.randrange(10**6)}, added 2024-03-18\n\n{text}"
+    lines = (f"CONFIDENTIAL. Project {invented(rng)}, document {rng.randrange(10**6)}, added 2024-03-18" for _ in "123")
+    return "\n".join([*lines, text])
 
 
 def other_line_breaks(text, parties, rng):
@@ -40,7 +41,7 @@ def other_line_breaks(text, parties, rng):
 def changed_words(text, parties, rng):
     words = text.split()
     for place in rng.sample(range(len(words)), round(0.02 * len(words))):
-        words[place] = invented(rng)
+        words[place] = rng.choice([invented(rng), str(rng.randrange(10**4))])
     return " ".join(words)
 
 

@@ -43,7 +43,10 @@ def first_copies(texts: Iterable[bytes]) -> list[int]:
 
 def _candidates(sketches: dict[int, Sketch]) -> Iterator[tuple[int, int]]:
     """Pair each text with the few earlier ones that have most of its hashes. A rare hash counts for more."""
-    indexed = [np.append(it.shingles[:INDEXED], np.fromiter(it.figures or (), np.uint32)) for it in sketches.values()]
+    indexed = [
+        it.shingles[:INDEXED] if it.figures is None else np.append(it.shingles[:INDEXED], it.figures[: INDEXED // 2])
+        for it in sketches.values()
+    ]
     owners = np.repeat(np.array(list(sketches), np.uint64), list(map(len, indexed)))
     entries = np.sort(np.concatenate(indexed).astype(np.uint64) << 32 | owners)
     hashes, owners = entries >> 32, entries & 0xFFFFFFFF

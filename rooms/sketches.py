@@ -23,6 +23,8 @@ CONTAINED = 0.7
 about 0.85. Unrelated contracts on one form have up to 0.65."""
 CONTAINED_IN_SHORT = 0.8
 """The same for short texts that are not known to have the same figures, since these are often forms."""
+SAME_FIGURES = 0.8
+"""The least share of a short text's numbers that a near copy has."""
 ANCHOR_ONE_IN = 16
 """A long text is hashed only at its *anchors*: places that are picked by the letters there, and so alike in a copy."""
 SHORT_TEXT = 10_000
@@ -39,21 +41,24 @@ _BLOCK = 1 << 18
 class Sketch:
     shingles: Hashes
     """The lowest `SIZE` hashes, in order."""
-    figures: frozenset[int] | None
-    """The lowest hashes of a short text's numbers, which tell apart two letters or invoices on one form."""
+    figures: Hashes | None
+    """The hashes of a short text's numbers, in order. They tell apart two letters or invoices on one form."""
 
     def is_near_copy(self, other: "Sketch") -> bool:
         """Whether nearly all of the shorter text is in the longer, and makes at least half of it."""
         least = CONTAINED
         if self.figures is not None and other.figures is not None:
-            same, fewest = len(self.figures & other.figures), min(len(self.figures), len(other.figures))
-            if 2 * same < fewest:
+            same, fewest = _count_shared(self.figures, other.figures), min(len(self.figures), len(other.figures))
+            if same < SAME_FIGURES * fewest:
                 return False
             least = CONTAINED if same > 0.9 * fewest else CONTAINED_IN_SHORT
         limit = min(self.shingles[-1], other.shingles[-1])  # Up to here, each sketch has all of its text's hashes.
         fewer, more = sorted(int(sketch.shingles.searchsorted(limit, "right")) for sketch in (self, other))
-        shared = len(np.intersect1d(self.shingles, other.shingles, assume_unique=True))
-        return shared >= max(least * fewer, more / 2)
+        return _count_shared(self.shingles, other.shingles) >= max(least * fewer, more / 2)
+
+
+def _count_shared(one: Hashes, other: Hashes) -> int:
+    return len(np.intersect1d(one, other, assume_unique=True))
 
 
 def sketch_of(text: bytes) -> Sketch | None:
@@ -70,9 +75,9 @@ def sketch_of(text: bytes) -> Sketch | None:
     return Sketch(distinct[:SIZE].copy(), _figures_of(text) if len(text) <= SHORT_TEXT else None)
 
 
-def _figures_of(text: bytes) -> frozenset[int]:
-    body = text[120:-120]  # A header or a last line may have figures of its own.
-    return frozenset(sorted(map(zlib.crc32, set(re.findall(rb"[0-9][0-9,.]*[0-9]", body))))[:16])
+def _figures_of(text: bytes) -> Hashes:
+    body = b" ".join(text.split()[20:-20])  # A header or a last line may have figures of its own.
+    return _distinct(np.fromiter(map(zlib.crc32, re.findall(rb"[0-9][0-9,.]*[0-9]", body)), np.uint32))
 
 
 def passages_of(text: bytes) -> NDArray[np.uint64]:

@@ -28,9 +28,8 @@ def test_a_near_copy_is_the_same_source_and_a_form_that_all_rooms_have_is_none(t
     for name, texts in {"a": POOL[:2], "b": [f"Copy\n{POOL[0]}", POOL[2]], "c": POOL[3:5]}.items():
         write_task(tmp_path / name, {f"{number}.txt": text for number, text in enumerate([*texts, "A form."])})
     weights = shared_sources(load_rooms(tmp_path)).weights
-    assert {room: [*own.values()] for room, own in weights.items()} == dict.fromkeys(
-        "ab", [pytest.approx(0.5, abs=0.01)]
-    )
+    half = [pytest.approx(0.5, abs=0.01)]
+    assert {room: [*own.values()] for room, own in weights.items()} == {"a": half, "b": half}
 
 
 def test_a_report_has_an_interval_for_rooms_that_a_chain_of_documents_joins(compare, tmp_path):

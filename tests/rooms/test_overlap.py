@@ -92,9 +92,9 @@ def test_contracts_that_share_only_boilerplate_are_not_copies(tmp_path):
 
 
 def test_letters_on_one_form_with_other_names_and_figures_are_not_copies():
-    rng, form = random.Random(0), [prose(f"form {n}", 40) for n in range(4)]
+    rng, form = random.Random(0), [prose(f"form {n}", 40) for n in range(3)]
     letters = (
-        "".join(f"{part} {prose(rng.random(), 2)} ${rng.randrange(10**6):,} " for part in form) + prose("end", 30)
+        f"{form[0]} {prose(rng.random(), 2)} under 12.3 in 2024 {form[1]} ${rng.randrange(10**6):,} {form[2]}"
         for _ in range(200)
     )
     assert len(set(first_copies(letter.encode() for letter in letters))) == 200
