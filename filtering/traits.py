@@ -53,8 +53,9 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
         phantom_files=phantoms,
         sketch=_sketch(trajectory),
     )
-    with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
-        traits.save(file)
+    if run.manifest().unmigrated is None:  # An earlier release would refuse today's format.
+        with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
+            traits.save(file)
     return traits
 
 
