@@ -98,7 +98,9 @@ class LlmJudge(Judge):
     def check(self, room: Room) -> None:
         """Accept any rubric, and any row of a table that has an answer."""
         if room.row and not room.row.has_answer:
-            raise RootstillError(f"the judge needs an answer for {room.name}; name its column in rooms.columns.answer")
+            raise RootstillError(
+                f"the judge needs an answer for {room.name}; fill it in, or name its column in rooms.columns.answer"
+            )
 
     async def grade(self, room: Room, memo: str, floor: float = 0.0, model: ChatModel | None = None) -> list[Verdict]:
         if model is not self._model:

@@ -28,6 +28,9 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
     graded = [(grader, rooms["eval"]) for grader in experiment.eval_graders] if "eval" in stages else []
     graded += [(experiment.grader, rooms["train"])] if stages & {"sample", "grade", "rl", "supervisor"} else []
     graded += [(experiment.grader, rooms["validation"])] if trains and config.selection.rooms else []
+    if "sample" in stages and "eval" not in stages and config.rooms.has("eval") and rooms["eval"][0].row:
+        # A bad gold value among the held-out rows would otherwise show only after training.
+        graded += [(experiment.grader, rooms["eval"])] if not config.eval.judge else []
     for grader, side in graded:
         for room in side:
             grader.judge.check(room)
