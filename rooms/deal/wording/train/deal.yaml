@@ -148,6 +148,126 @@ purchase_agreement:
 
 
       {@target_signs}
+    - >-
+      STOCK PURCHASE AGREEMENT
+
+
+      Dated as of {date}
+
+
+      This Stock Purchase Agreement is among {seller} (the "Seller"), {target}, of {target_address} (the "Company"), and
+      {buyer} (the "Buyer"). The Seller is the record and beneficial owner of all outstanding capital stock or other
+      equity of the Company (the "Shares"), and the governing body of each party has approved the transactions described
+      below. Accordingly, for good and valuable consideration, the parties hereby agree:
+
+
+      Section 1. Definitions. "Data Room" means the virtual data room opened to the Buyer and its advisors. "Contract
+      Schedule" and "Patent Schedule" mean the schedules of contracts and of patents posted therein. "Disclosure
+      Schedule" means the schedule delivered by the Seller concurrently herewith. "Material Contract" means any contract
+      to which the Contract Schedule ascribes an annual value of {threshold} or more. "Signing Date" means {signing}.
+
+
+      Section 2. The Transactions. (a) At the Closing the Seller shall sell, convey and deliver all of the Shares to the
+      Buyer, free of any encumbrance. (b) Also at the Closing, the Company shall transfer and assign its business,
+      including each of its contracts, to the Buyer, which shall assume and thereafter perform them.
+
+
+      Section 3. Consideration. In full payment for the Shares, the Buyer shall pay the Seller {price} in cash at the
+      Closing, to an account designated not less than [two (2)|three (3)|five (5)] business days beforehand. The Buyer
+      may withhold any amount that applicable tax law requires it to withhold.
+
+
+      Section 4. The Closing. The consummation of the transactions (the "Closing") shall occur on {closing} at the
+      offices of the Buyer's counsel in [New York, New York|Chicago, Illinois|Wilmington, Delaware], provided that the
+      conditions in Section 8 have been satisfied or waived. The Seller shall then deliver instruments of transfer for
+      the Shares, an instrument of assignment and assumption, and the resignations of such directors as the Buyer may
+      specify.
+
+
+      Section 5. Representations of the Seller. The Seller represents and warrants that the following are true and
+      correct on the Signing Date and will be so at the Closing:
+
+
+      (a) Existence and Power. The Company validly exists under the laws of its jurisdiction of organization. This
+      Agreement has been duly authorized, and is the legal, valid and binding obligation of the Seller and the Company.
+
+
+      (b) Exclusivity. No contract of the Company contains a grant of exclusivity or a covenant not to compete, other
+      than those enumerated in the Disclosure Schedule.
+
+
+      (c) Claims. The Company has received no notice of breach or default, and no written demand, other than those
+      enumerated in the Disclosure Schedule.
+
+
+      (d) Accounts. The Company's accounts fairly present its financial condition, and include for each written demand a
+      reserve of not less than the full sum demanded.
+
+
+      (e) Intellectual Property. The Company owns every patent on the Patent Schedule. Where another person appears as
+      owner of record, that person has executed a written assignment of the patent to the Company, and such an
+      assignment satisfies this paragraph although not yet recorded.
+
+
+      (f) Contracts. Every contract that the Company continues to perform is in force and has not expired. The Company
+      has satisfied its commitments under each, including those as to price and minimum volume, and every notice by
+      which it has declined a renewal was effective.
+
+
+      (g) Data Room. The Data Room contains every consent, amendment, renewal, extension and assignment that affects a
+      contract or patent of the Company.
+
+
+      (h) Brokers. No broker or finder is entitled to any fee from the Company in connection with this Agreement.
+
+
+      Section 6. Representations of the Buyer. The Buyer represents and warrants that it has duly authorized this
+      Agreement, that it will have sufficient funds at the Closing, and that it is acquiring the Shares for investment
+      and not with a view to their distribution.
+
+
+      Section 7. Interim Covenants. Pending the Closing, the Company shall carry on its business in the ordinary course
+      and shall not, without the Buyer's approval, issue equity, incur debt for borrowed money, or amend or terminate a
+      Material Contract. The parties shall cooperate in making all required governmental filings.
+
+
+      Section 8. Conditions Precedent. The Buyer shall not be obligated to close unless (a) the counterparty to each
+      Material Contract has signed every consent or waiver that such contract requires for the sale of the Shares to the
+      Buyer or for its assignment to the Buyer; (b) the Seller's representations are true in all material respects; and
+      (c) no injunction prohibits the Closing. Contracts other than Material Contracts require no consent for purposes
+      of this Agreement.
+
+
+      Section 9. Indemnity. From and after the Closing, the Seller shall defend and indemnify the Buyer against any loss
+      resulting from an inaccuracy in Section 5, if a claim is made within [eighteen (18)|twenty-four (24)] months. The
+      Buyer's rights shall not be limited by any investigation that it has made.
+
+
+      Section 10. Termination. Either the Buyer or the Seller, if not itself in material breach, may terminate this
+      Agreement should the Closing not have occurred within [sixty (60)|ninety (90)] days after the date fixed in
+      Section 4.
+
+
+      Section 11. General. Notices shall be in writing and delivered by hand or by nationally recognized courier. This
+      Agreement supersedes all prior understandings and confers no rights upon third parties. It shall be construed
+      under Delaware law, and the parties submit to the exclusive jurisdiction of the Delaware Court of Chancery. Each
+      party shall be entitled to specific performance.
+
+
+      {@testimonium}
+
+
+      SELLER: {seller}
+
+      By: [signed] Chief Executive Officer
+
+
+      COMPANY: {@target_signs}
+
+
+      BUYER: {buyer}
+
+      By: [signed] President
 
 deal_minutes:
   folder: Corporate/Minutes
@@ -188,6 +308,37 @@ deal_minutes:
 
 
       {@adjournment}
+    - >-
+      ACTION OF THE BOARD AT A SPECIAL MEETING
+
+
+      The Board of {target} (the "Company") convened [by telephone|at {target_address}] on {date}. A quorum was present
+      throughout, and outside counsel and the Company's financial advisor attended by invitation.
+
+
+      1. Status of Negotiations. The financial advisor reported that the parallel negotiations with {bidder} had been
+      terminated. Counsel noted that some third-party consents had been solicited in contemplation of a sale to that
+      bidder. {buyer} is now the sole prospective purchaser.
+
+
+      2. Terms. Counsel described the Stock Purchase Agreement among the Company, {seller} and {buyer}, a draft of which
+      had been circulated. It provides for a cash price of {price}, for signing on {signing}, and for closing on
+      {closing}, when the Company's business and contracts will also be assigned to the purchaser.
+
+
+      3. Deliberation. The members questioned the advisors about [certainty of financing|the treatment of employees|the
+      indemnification provisions]. Each confirmed having no personal interest in the purchaser. Whereupon it was,
+      without dissent,
+
+
+      RESOLVED, that the sale of the Company to {buyer} on the terms presented is hereby authorized and approved; and
+
+
+      FURTHER RESOLVED, that all acts heretofore taken by the officers in furtherance of that sale are hereby ratified
+      and confirmed.
+
+
+      {@adjournment}
 
 disclosure_schedule:
   folder: Corporate/Transaction
@@ -218,6 +369,34 @@ disclosure_schedule:
       {seller}
 
       By: [signed] President
+    - >-
+      SELLER'S DISCLOSURE SCHEDULE
+
+
+      to the Stock Purchase Agreement among {seller}, {target} and {buyer}, dated as of {date}
+
+
+      The following disclosures qualify the Seller's representations and warranties. Headings are for convenience only.
+      Nothing herein admits, to any third party, that a breach has occurred or that any sum is owed.
+
+
+      Schedule 1. Exclusivity and Non-Competition. The contracts of the Company that grant exclusivity or restrict
+      competition are the following:
+
+
+      | Counterparty | Agreement | Dated |
+
+
+      Schedule 2. Notices and Demands. The notices of breach and written demands that the Company has received are the
+      following:
+
+
+      | Counterparty | Agreement | Dated | Notice dated |
+
+
+      Delivered on behalf of {seller}
+
+      By: [signed] General Counsel
 
 contract_schedule:
   folder: Contracts
@@ -230,6 +409,15 @@ contract_schedule:
 
       Prepared by the Office of the Controller as of {date}. Annual values are stated in U.S. dollars, and
       counterparties are named as they appear in the Company's records.
+
+
+      | Counterparty | Agreement | Dated | Annual value |
+    - >-
+      Schedule of Contracts
+
+
+      {target}, as of {date}. Compiled by the Legal and Finance Departments for the data room. Annual value is the
+      yearly amount paid or received, rounded to the nearest thousand dollars.
 
 
       | Counterparty | Agreement | Dated | Annual value |
@@ -247,6 +435,15 @@ reserves:
 
 
       | Counterparty | Matter | Reserve |
+    - >-
+      Accrued Loss Contingencies
+
+
+      General ledger detail of {target} at {date}, prepared by the Controller. Each line shows the entire reserve
+      carried for the matter.
+
+
+      | Counterparty | Matter | Reserve |
 
 patent_schedule:
   folder: Intellectual Property
@@ -258,6 +455,14 @@ patent_schedule:
 
 
       Issued United States patents owned by the Company, as compiled by the Legal Department as of {date}.
+
+
+      | Patent | Invention | Owner | Licensed to |
+    - >-
+      Schedule of Owned Patents
+
+
+      The patents that {target} holds, with outbound licenses, according to its records at {date}.
 
 
       | Patent | Invention | Owner | Licensed to |

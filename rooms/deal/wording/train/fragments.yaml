@@ -236,3 +236,31 @@ project:
     center cooling units|visitor access system]
   - "the [renovation|refurnishing] of the [employee cafeteria|training center|reception area|second-floor offices]"
   - "the implementation of a new [expense reporting|payroll|document management|budgeting] system"
+
+mail_to_legal:
+  - >-
+    From: [Director of Operations|Operations Manager|Operations], {target_short}
+
+    To: Legal Department
+
+    Sent: {date}
+
+mail_closing:
+  - >-
+    [Regards|Best regards|Many thanks|Kind regards],
+
+    Operations
+  - >-
+    [Thank you|With thanks],
+
+    Operations Department, {target_short}
+  - >-
+    Regards,
+
+    Operations
+
+    This message is intended only for its addressee and may be confidential. If you have received it in error, please
+    notify the sender and delete it.
+
+original:
+  - "-----Original Message-----"
