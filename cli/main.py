@@ -19,6 +19,7 @@ import typer
 
 from rootstill.cli import cache, curating, rooms
 from rootstill.cli.output import AsJson, Overrides, Run, print_json, print_rows, print_text
+from rootstill.cli.rubric import rubric
 from rootstill.cli.show import show
 from rootstill.cli.status import status
 from rootstill.core import RootstillError, RunFolder, load_config
@@ -67,6 +68,7 @@ app.command()(status)
 app.command()(curating.label)
 app.add_typer(curating.dataset_app, name="dataset")
 app.add_typer(rooms.app, name="rooms")
+rooms.app.command()(rubric)
 app.add_typer(cache.app, name="cache")
 rooms.app.command("build", help="Build and check the rooms of a config.")(_stage_command("rooms"))
 

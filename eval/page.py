@@ -10,9 +10,10 @@ from typing import Any
 
 import jinja2
 
+from rootstill.core.cells import guarded
 from rootstill.core.files import staged
-from rootstill.engines.load import describe_load
 from rootstill.core.privacy import mask_above
+from rootstill.engines.load import describe_load
 from rootstill.eval.charts import COLOURS, Axis, Point, chart
 from rootstill.eval.metrics import Observed, formatted, label_of
 from rootstill.eval.page_rollouts import Sources, write_rollouts
@@ -61,14 +62,22 @@ def write_pages(
     _write_csv(path.with_suffix(".csv"), report, observed)
 
 
+_GROUPS = {
+    "type": "Score by type of criterion",
+    "score": "Score by kind of finding",
+    "size": "Score by size of context",
+    "judge": "Score by judge",
+    "reward": "The reward's metrics",
+}
+
+
 def _tables(report: dict[str, Any]) -> Iterator[tuple[str, list[str], list[tuple[str, list[Cell]]]]]:
     """Yield each table's title, column headings and rows. A metric that no column has is left out."""
     arms = report["arms"]
     gains = {f"{a} \u2212 {b}": metrics for a, b, metrics in differences(report)}
     paired = dict(zip(gains, (report["paired"][a][b] for a, b, _ in differences(report)), strict=True))
     parts = [("Arms", arms, ""), ("Paired differences", gains, ""), ("Collapses", arms, "collapse")]
-    by_group = {"score": "Score by kind of finding", "size": "Score by size of context", "judge": "Score by judge"}
-    parts += [(title, arms, group) for group, title in (by_group | {"reward": "The reward's metrics"}).items()]
+    parts += [(title, arms, group) for group, title in _GROUPS.items()]
 
     def cell(columns: dict[str, Any], column: str, name: str) -> Cell:
         means = paired[column].get(name) if columns is gains else None
@@ -119,11 +128,7 @@ def _losses(sources: Sources) -> Iterator[tuple[str, list[Point]]]:
 
 
 def _write_csv(path: Path, report: dict[str, Any], observed: Sequence[Observed]) -> None:
-    """Write a row per rollout. Text that begins like a formula gets an apostrophe, or a spreadsheet would run it."""
-
-    def as_text(cells: Sequence[object]) -> list[object]:
-        return [f"'{cell}" if str(cell).lstrip()[:1] in tuple("=+-@") else cell for cell in cells]
-
+    """Write a row per rollout."""
     fields = ["id", "arm", "room", "index", "room_tokens", "status", "error"]
     names = list(dict.fromkeys(name for result in observed for name in result.values))
     with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
@@ -131,6 +136,6 @@ def _write_csv(path: Path, report: dict[str, Any], observed: Sequence[Observed])
         writer.writerow([*fields, *names, "root_model", "subagent_model", "adapter", "judge"])
         for result in observed:
             arm = report["setup"]["arms"][result.rollout.arm]
-            own = as_text([getattr(result.rollout, field) for field in fields])
-            models = as_text([arm["root"], arm["subagent"], arm["adapter"], report["judge"]])
+            own = [guarded(getattr(result.rollout, field)) for field in fields]
+            models = map(guarded, [arm["root"], arm["subagent"], arm["adapter"], report["judge"]])
             writer.writerow([*own, *(result.values.get(name) for name in names), *models])

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from rootstill.core.cells import unguarded
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import read_text
 from rootstill.core.records import Label, Rollout
@@ -16,7 +17,6 @@ Action = Literal["keep", "drop", "clear"]
 Changes = dict[str, Label | None]
 """By rollout id, its new label. None takes a label away."""
 _ACTIONS: dict[str, Action] = {"keep": "keep", "drop": "drop", "clear": "clear"}
-_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 def label_for(action: Action, note: str = "") -> Label | None:
@@ -39,7 +39,7 @@ def read_changes(file: Path, action: Action | None, note: str) -> Changes:
             continue
         if name not in _ACTIONS:
             raise RootstillError(f"{file}: the label of {row['rollout']} is {row['label']!r}; use keep, drop or clear")
-        label = label_for(_ACTIONS[name], _FORMULA_GUARD.sub("", row.get("note", "")) or note)
+        label = label_for(_ACTIONS[name], unguarded(row.get("note", "")) or note)
         if changes.setdefault(row["rollout"], label) != label:
             raise RootstillError(f"{file} gives {row['rollout']} two different labels; remove one")
     return changes

@@ -4,7 +4,7 @@ import datetime
 import functools
 import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class Draft:
     title: str
     instructions: str
     documents: Mapping[str, str | bytes]
-    checks: list[Check]
+    criteria: list[Criterion]
     built: Built
 
 
@@ -45,30 +45,44 @@ def room_name(index: int) -> str:
     return f"room-{index:03d}"
 
 
-def room_sizes(count: int, docs: tuple[int, int], rng: random.Random) -> list[int]:
+def room_sizes(count: int, docs: tuple[int, int], seed: int, split: Split) -> list[int]:
     """Return `count` sizes, evenly spaced on a log scale with both ends, so that even a few rooms vary in size."""
-    low, high = docs
-    if count < 1 or not 1 <= low <= high <= MAX_DOCS:
-        raise RootstillError(f"ask for at least one room, of MIN:MAX documents with 1 <= MIN <= MAX <= {MAX_DOCS}")
-    steps = [index / (count - 1) for index in range(count)] if count > 1 else [0.5]
-    sizes = [round(low * math.pow(high / low, step)) for step in steps]
-    rng.shuffle(sizes)
+    sizes = _on_log_scale([index / (count - 1) for index in range(count)] if count != 1 else [0.5], docs)
+    random.Random(derive_seed(seed, split)).shuffle(sizes)
     return sizes
 
 
+def lasting_sizes(count: int, docs: tuple[int, int]) -> list[int]:
+    """Return sizes that more rooms would not change: both ends, and then always the middle of the widest gap."""
+    halves = (int(f"{index:b}"[::-1], 2) / (1 << index.bit_length()) for index in range(count - 1))
+    return _on_log_scale([1.0, *halves][: max(0, count)], docs)
+
+
+def _on_log_scale(steps: list[float], docs: tuple[int, int]) -> list[int]:
+    low, high = docs
+    if not steps or not 1 <= low <= high <= MAX_DOCS:
+        raise RootstillError(f"ask for at least one room, of MIN:MAX documents with 1 <= MIN <= MAX <= {MAX_DOCS}")
+    return [round(low * math.pow(high / low, step)) for step in steps]
+
+
 def write_rooms(
-    out: Path, count: int, docs: tuple[int, int], seed: int, split: Split, draft: Callable[[random.Random, int], Draft]
+    out: Path,
+    sizes: Sequence[int],
+    seed: int,
+    split: Split,
+    draft: Callable[[random.Random, int], Draft],
+    mask: int = 0,
+    skip: Collection[str] = (),
 ) -> list[Path]:
-    """Write `draft(rng, size)` for each room. `out` appears whole or not at all."""
-    sizes = room_sizes(count, docs, random.Random(derive_seed(seed, split)))
+    """Write `draft(rng, size)` for each room that is not named in `skip`. `out` appears whole or not at all."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise RootstillError(f"{out} is not empty; choose a new folder, or delete that one")
-    names = [room_name(index) for index in range(count)]
-    with staged(out.resolve()) as folder, progress("building rooms", count) as advance:
-        for name, size in zip(names, sizes, strict=True):
+    rooms = {room_name(index): size for index, size in enumerate(sizes) if room_name(index) not in skip}
+    with staged(out.resolve(), mask) as folder, progress("building rooms", len(rooms)) as advance:
+        for name, size in rooms.items():
             _write_room(folder / name, draft(random.Random(f"{seed} {split} {name}"), size))
             advance()
-    return [out / name for name in names]
+    return [out / name for name in rooms]
 
 
 def _write_room(folder: Path, draft: Draft) -> None:
@@ -76,14 +90,15 @@ def _write_room(folder: Path, draft: Draft) -> None:
         path = folder / "documents" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    rule = GuessingRule(draft.checks, len(draft.documents))
-    lengths = {path: len(text) for path, text in draft.documents.items() if isinstance(text, str)}
-    criteria = [
-        _criterion(number, check, rule.in_words(check, lengths)) for number, check in enumerate(draft.checks, 1)
-    ]
-    task = Task(title=draft.title, instructions=draft.instructions, criteria=tuple(criteria), rootstill=draft.built)
+    task = Task(title=draft.title, instructions=draft.instructions, criteria=(), rootstill=draft.built)
     lab_fields = {"work_type": "review", "deliverables": {DELIVERABLE: DELIVERABLE}}
-    write_json(folder / TASK_FILE, lab_fields | task.model_dump(mode="json", exclude_none=True))
+    criteria = {"criteria": [criterion.as_written() for criterion in draft.criteria]}
+    write_json(folder / TASK_FILE, lab_fields | task.model_dump(mode="json", exclude_none=True) | criteria)
+
+
+def criteria_for(checks: Sequence[Check], documents: Mapping[str, str]) -> list[Criterion]:
+    rule, lengths = GuessingRule(checks, len(documents)), {path: len(text) for path, text in documents.items()}
+    return [_criterion(number, check, rule.in_words(check, lengths)) for number, check in enumerate(checks, 1)]
 
 
 def _criterion(number: int, check: Check, rule: str) -> Criterion:

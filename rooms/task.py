@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import operator
 import os
 from collections import Counter
 from pathlib import Path
@@ -16,6 +17,34 @@ from rootstill.rooms.kinds import KINDS, NEXT_STEPS
 
 TASK_FILE = "task.json"
 FindingType = Literal["stated", "multi_document", "missing_document", "computed"]
+CriterionType = Literal["fact", "computed", "absence", "conclusion", "mismatch", "recommendation"]
+Claim = Literal[
+    # That a contract has a clause.
+    "change_of_control",
+    "anti_assignment",
+    "renewal_notice",
+    "most_favored_nation",
+    "exclusivity",
+    "non_compete",
+    "insurance",
+    "uncapped_liability",
+    "minimum_commitment",
+    "license_grant",
+    # That something is wrong.
+    "no_consent",
+    "wrong_address",
+    "notice_failed",
+    "best_price_triggered",
+    "undisclosed",
+    "under_reserved",
+    "below_minimum",
+    "no_renewal",
+    "two_owners",
+    "no_assignment",
+    # That a step should be taken.
+    "obtain_consent",
+    "protect_price",
+]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -43,20 +72,52 @@ class Check(Record):
         return step
 
 
+class Statement(Record):
+    """A deal room's criterion in a form that needs no model: what the memo must say about one contract."""
+
+    about: tuple[str, ...]
+    """The names by which a memo may refer to the matter, the counterparty's first."""
+    claim: Claim | None = None
+    section: str | None = None
+    amounts: tuple[int, ...] = ()
+    dates: tuple[datetime.date, ...] = ()
+    references: tuple[str, ...] = ()
+    twin: tuple[str, ...] = ()
+    """The names of a harmless matter of the same pattern. To claim `problem` of it fails the criterion."""
+    problem: Claim | None = None
+
+
 class Criterion(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Text
     title: Text
     match_criteria: Text
-    check: Check | None = None
+    check: Check | Statement | None = None
     sources: tuple[str, ...] = Field((), exclude=True)
-    """LAB's list of the documents that it rests on. No judge sees it, so it is left out of a grade's key."""
-
+    """The documents that it rests on. No judge sees this or the next three, so they are left out of a grade's key."""
+    evidence: tuple[str, ...] = Field((), exclude=True)
+    """The passages of those documents."""
+    type: str | None = Field(None, exclude=True)
+    """In deal rooms, a `CriterionType`."""
+    issue: str | None = Field(None, exclude=True)
+    """The name of the issue that it is one criterion of."""
     deliverables: tuple[str, ...] = Field((), exclude=True)
     """The files that its judge sees, if the task asks for several."""
 
-    @field_validator("sources", "deliverables", mode="before")
+    @field_validator("type", "issue", mode="before")
+    @classmethod
+    def _a_name_only(cls, name: Any) -> str | None:
+        return str(name).strip() or None if isinstance(name, str | int) else None
+
+    def as_written(self) -> dict[str, Any]:
+        """Return its entry in `task.json`."""
+        unseen = {name: getattr(self, name) for name in ("type", "issue", "sources", "evidence", "deliverables")}
+        is_statement = isinstance(self.check, Statement)
+        fields = self.model_dump(mode="json", exclude_none=True, exclude_defaults=is_statement)
+        return fields | {name: value for name, value in unseen.items() if value}
+
+    @field_validator("sources", "evidence", "deliverables", mode="before")
     @classmethod
     def _names_only(cls, sources: Any) -> list[str]:
         return [
@@ -75,6 +136,8 @@ class Built(Record):
     contracts: tuple[str, ...] = ()
     """The real contracts in the room, whole or as excerpts."""
     credit: str | None = None
+    parties: tuple[str, ...] = Field((), exclude_if=operator.not_)
+    """In a deal room: the short name of every counterparty, by which a memo is cut into findings."""
 
     @field_validator("kinds")
     @classmethod

@@ -20,6 +20,11 @@ def read_sheets(data: bytes, context: Context) -> str:
     return workbook_text(_Workbook(Package(data, context)).sheets())
 
 
+def read_cells(data: bytes) -> list[Sheet]:
+    """Return a workbook's sheets, with their cells apart and no embedded file read."""
+    return list(_Workbook(Package(data, Context(lambda *_: ""))).sheets())
+
+
 @functools.cache
 def _column(letters: str) -> int:
     return functools.reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters.strip("$"), 0) - 1

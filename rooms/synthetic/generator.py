@@ -9,10 +9,11 @@ from typing import Literal
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import Split
 from rootstill.core.roles import CHARS_PER_TOKEN
-from rootstill.rooms.building import Draft, spell_amount, write_rooms
+from rootstill.rooms.building import Draft, criteria_for, room_sizes, write_rooms
 from rootstill.rooms.cuad import contracts_for
 from rootstill.rooms.cuad_data import CREDIT, Contract
 from rootstill.rooms.kinds import KINDS, NEXT_STEPS
+from rootstill.rooms.mini import mini_room
 from rootstill.rooms.scoring import instructions
 from rootstill.rooms.synthetic.planting import Outline, Planter
 from rootstill.rooms.synthetic.writer import Writer
@@ -57,12 +58,12 @@ def generate_rooms(
     if preset == "mini":
         if office or cuad_dir:
             raise RootstillError("the mini preset has neither Office files nor real contracts; use the default preset")
-        return write_rooms(out, count, docs, seed, split, _mini_room)
+        return write_rooms(out, room_sizes(count, docs, seed, split), seed, split, mini_room)
     if not 0 < docs[1] * doc_tokens <= MAX_ROOM_TOKENS:
         raise RootstillError(f"a room holds up to {MAX_ROOM_TOKENS:,} tokens; ask for fewer or shorter documents")
     pool = contracts_for(cuad_dir, split) if cuad_dir else []
     room = functools.partial(_room, split=split, doc_tokens=doc_tokens, office=office, pool=pool, share=cuad_share)
-    return write_rooms(out, count, docs, seed, split, room)
+    return write_rooms(out, room_sizes(count, docs, seed, split), seed, split, room)
 
 
 def _room(
@@ -85,7 +86,13 @@ def _room(
         checks += [Check(document=path, kind=kind, finding="stated") for kind in contract.clauses]
     names = tuple(contract.name for contract in contracts)
     built = Built(kinds=tuple(KINDS), contracts=names, credit=CREDIT if names else None)
-    return Draft(f"Acquisition of {writer.company}", instructions(tuple(KINDS), _TASK), documents, checks, built)
+    return Draft(
+        f"Acquisition of {writer.company}",
+        instructions(tuple(KINDS), _TASK),
+        documents,
+        criteria_for(checks, documents),
+        built,
+    )
 
 
 def _document(writer: Writer, outline: Outline, chars: int, office: bool) -> str | bytes:
@@ -105,44 +112,8 @@ def _document(writer: Writer, outline: Outline, chars: int, office: bool) -> str
         lines = [" | ".join(map(str, row)) for row in (COLUMNS, *rows)] if is_table else paragraphs
         return ("\n" if is_table else "\n\n").join([title, *lines]) + "\n"
 
-    from rootstill.rooms.synthetic import office as files  # Slow to import, and seldom needed.
+    from rootstill.rooms import office as files  # Slow to import, and seldom needed.
 
     if is_table:
-        return files.sheet_file(title, [COLUMNS, *rows])
+        return files.sheet_file([(title,), COLUMNS, *rows])
     return {"docx": files.word_file, "pptx": files.slides_file, "eml": files.mail_file}[outline.form](title, paragraphs)
-
-
-_MINI_NAMES = ("Alder", "Birch", "Cedar", "Delta", "Ember", "Falcon", "Granite", "Harbor", "Iris", "Juniper", "Kestrel")
-_MINI_TRADES = ("Foods", "Freight", "Labs", "Energy", "Optics", "Mills", "Marine", "Metals", "Media", "Textiles")
-_MINI_STATES = ("Ohio", "Texas", "Delaware", "Oregon", "Nevada", "Georgia", "Vermont", "Utah")
-_MINI_FINDINGS = {
-    "supply": "The Company must pay {party} a fee of {amount} if it is sold.",
-    "claim": "{party} claims {amount} in damages for late delivery.",
-    "lease": "The Company owes {party} {amount} in unpaid rent.",
-    "loan": "A loan of {amount} from {party} falls due on a sale.",
-    "license": "The Company owes {party} {amount} in royalties.",
-}
-_MINI_FILLER = (
-    "Notices must be sent in writing.",
-    "Its terms are confidential.",
-    "Each party keeps a signed copy.",
-    "Changes need the consent of both parties.",
-)
-
-
-def _mini_room(rng: random.Random, size: int) -> Draft:
-    """Draft a room of the `mini` preset: documents of four sentences and one figure, which a 135M model can read."""
-
-    def company() -> str:
-        return f"{rng.choice(_MINI_NAMES)} {rng.choice(_MINI_TRADES)}"
-
-    documents, checks = {}, []
-    for number in range(1, size + 1):
-        topic, party, amount = rng.choice(list(_MINI_FINDINGS)), company(), rng.randrange(12, 990) * 1000
-        rest = [f"It is governed by the law of {rng.choice(_MINI_STATES)}.", rng.choice(_MINI_FILLER)]
-        rest.insert(rng.randrange(3), _MINI_FINDINGS[topic].format(party=party, amount=spell_amount(amount)))
-        path = f"{topic}-{number:02d}.txt"
-        documents[path] = " ".join([f"This document is between the Company and {party}.", *rest]) + "\n"
-        checks.append(Check(document=path, amounts=(amount,)))
-    request = "Report the amount at stake in each document, and cite the document."
-    return Draft(f"Acquisition of {company()}", request, documents, checks, Built())

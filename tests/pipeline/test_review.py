@@ -8,7 +8,7 @@ from scripted import fence, turns
 
 from rootstill.pipeline.word_file import write_word_file
 from rootstill.rooms.readers.formats import read_file
-from rootstill.rooms.synthetic.office import word_file
+from rootstill.rooms.office import word_file
 
 
 def test_a_plain_folder_is_reviewed_once_and_left_untouched(cli, config_file, server, tmp_path):

@@ -18,7 +18,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from rootstill.rooms import load_folder, load_rooms
 from rootstill.rooms.readers import limits
-from rootstill.rooms.synthetic.office import mail_file, sheet_file, slides_file, word_file
+from rootstill.rooms.office import mail_file, sheet_file, slides_file, word_file
 
 
 def test_word_keeps_tables_margins_notes_comments_and_marks_changes(read):
@@ -162,7 +162,7 @@ def test_a_bad_file_never_stops_a_room_and_never_vanishes(tmp_path):
         "empty.xlsx": (b"", "damaged"),
         "locked.docx": (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600), "password"),
         "blank.docx": (saved(docx.Document()), "no text"),
-        "sheet.docx": (sheet_file("Title", []), "not what its extension says"),
+        "sheet.docx": (sheet_file([("Title",)]), "not what its extension says"),
         "blank.pdf": (saved(scan), "no text"),
         "fake.pdf": (b"Hello", "damaged"),
         "photo.JPG": (b"\xff\xd8", "damaged"),
@@ -195,7 +195,7 @@ def test_an_entity_in_an_office_file_reads_no_other_file(read, tmp_path):
 def test_any_damage_gives_text_or_a_reason(read, seed):
     rng, lines = random.Random(seed), ["One.", "Two."]
     files = {"a.docx": word_file("T", lines), "a.pptx": slides_file("T", lines), "a.eml": mail_file("T", lines)}
-    for name, data in (files | {"a.xlsx": sheet_file("T", [])}).items():
+    for name, data in (files | {"a.xlsx": sheet_file([("T",)])}).items():
         at = rng.randrange(len(data))
         reading = read(name, data[:at] + rng.randbytes(8) + data[at + 8 :])
         assert bool(reading.text) != ("" in reading.problems)

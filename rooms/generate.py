@@ -1,0 +1,58 @@
+"""`rooms generate`: deal rooms on built-in contracts, which need no data, or the `mini` preset."""
+
+import random
+from collections.abc import Collection
+from pathlib import Path
+from typing import Literal
+
+from rootstill.core.errors import RootstillError
+from rootstill.core.records import Split
+from rootstill.core.roles import CHARS_PER_TOKEN
+from rootstill.rooms.building import room_sizes, write_rooms
+from rootstill.rooms.deal.background import CONTRACT_SHARE, MOST_USES
+from rootstill.rooms.deal.builder import Pool, build_deal_rooms
+from rootstill.rooms.deal.built_in import built_in_contracts
+from rootstill.rooms.deal.cuad_terms import cuad_pool
+from rootstill.rooms.mini import mini_room
+
+Preset = Literal["default", "mini"]
+MAX_ROOM_TOKENS = 100_000_000
+PAPER_TOKENS = 300
+"""About the mean length of a document that is not a contract."""
+LEAST_POOL = 60
+
+
+def generate_rooms(
+    out: Path,
+    count: int,
+    docs: tuple[int, int],
+    *,
+    seed: int = 0,
+    split: Split = "train",
+    preset: Preset = "default",
+    doc_tokens: int = 1000,
+    office: bool = False,
+    cuad_dir: Path | None = None,
+    cuad_share: float = 0.1,
+    skip: Collection[str] = (),
+) -> list[Path]:
+    """Write `count` task folders below `out`, but for those in `skip`, with from `docs[0]` to `docs[1]` documents each.
+
+    `doc_tokens` is the mean length of a generated document, as far as a contract can be shortened. With `cuad_dir`,
+    about `cuad_share` of a room's documents are real contracts.
+    """
+    if preset == "mini":
+        if office or cuad_dir:
+            raise RootstillError("the mini preset has neither Office files nor real contracts; use the default preset")
+        return write_rooms(out, room_sizes(count, docs, seed, split), seed, split, mini_room, skip=skip)
+    if not 0 < docs[1] * doc_tokens <= MAX_ROOM_TOKENS:
+        raise RootstillError(f"a room holds up to {MAX_ROOM_TOKENS:,} tokens; ask for fewer or shorter documents")
+    size = max(LEAST_POOL, round(docs[1] * CONTRACT_SHARE / (MOST_USES - 1)))
+    chars = round(CHARS_PER_TOKEN * (doc_tokens - (1 - CONTRACT_SHARE) * PAPER_TOKENS) / CONTRACT_SHARE)
+    pool = Pool(built_in_contracts(split, seed, size, chars), "the built-in contracts")
+    if cuad_dir and cuad_share:
+        real, share = cuad_pool(cuad_dir, split, out), min(1.0, cuad_share / CONTRACT_SHARE)
+        chosen = random.Random(seed).sample(real.contracts, min(len(real.contracts), max(1, round(size * share))))
+        mixed = [*chosen, *pool.contracts[: round(len(chosen) * (1 - share) / share)]]
+        pool = Pool(mixed, real.source, real.credit, real.mask)
+    return build_deal_rooms(pool, out, count, docs, seed=seed, split=split, office=office, skip=skip)
