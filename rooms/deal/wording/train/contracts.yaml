@@ -226,7 +226,7 @@ name_change:
       that it remains bound by the Agreement.
 
 
-      C. {target_short} acknowledges the change and will [conform|correct] its books accordingly. Documents that bear
+      C. {target_short} acknowledges the change and will [conform|update] its books accordingly. Documents that bear
       either name shall be equally effective.
 
 
@@ -268,8 +268,6 @@ address_change:
 
       {new_address}
 
-      Attention: [General Counsel|Legal Department|Corporate Secretary]
-
 
       From the date of this letter, a notice under the Agreement shall be effective only if sent to the new address.
       [Kindly|Please] [conform|update] your records accordingly. {@unchanged}
@@ -294,8 +292,8 @@ address_change:
 
 
       Please treat this letter as formal notice under our {agreement} with {target_short}. Henceforth, notices under
-      that agreement will be deemed given only when sent to the new address, marked for the attention of the [General
-      Counsel|Corporate Secretary]. Anything delivered to our former premises will not constitute notice.
+      that agreement will be deemed given only when sent to the new address. Anything delivered to our former premises
+      will not constitute notice.
 
 
       Our telephone numbers, electronic mail addresses and banking details remain as before. {@questions}
@@ -387,8 +385,6 @@ non_renewal:
       {party}
 
       {party_address}
-
-      Attention: [General Counsel|Legal Department]
 
 
       Re: {agreement} (the "Agreement")
@@ -485,18 +481,16 @@ non_renewal:
 
       {party_address}
 
-      Attention: [President|Corporate Secretary]
 
-
-      Re: {agreement}
+      Re: {agreement} (the "Agreement")
 
 
       {@salutation}
 
 
       This firm is counsel to {target}. Our client has instructed us to notify you, and we hereby do, that it declines
-      any renewal of the above agreement following the term that ends on {ends}. This notice is given on its behalf, and
-      with its authority, pursuant to {clause} of that agreement.
+      any renewal of the Agreement following the term that ends on {ends}. This notice is given on its behalf, and with
+      its authority, pursuant to {clause} of the Agreement.
 
 
       Our client has valued its relationship with {party_short}, and its personnel will [communicate with yours
@@ -631,7 +625,7 @@ breach_notice:
 
 demand:
   folder: Legal/Correspondence
-  labels: [Letter, Notice, Counsel Letter]
+  labels: [Letter, Notice]
   forms: [docx, pdf]
   texts:
     - >-
@@ -903,7 +897,7 @@ minimum_amendment:
       orders with Counterparty of not less than {minimum} in the aggregate during the period from {start} through {end}.
 
 
-      2. Measurement. Orders are counted by the date on which they are placed. Canceled orders shall not be counted.
+      2. Measurement. Orders are counted by the date on which they are placed. Cancelled orders shall not be counted.
 
 
       3. Shortfall. The Company shall pay Counterparty the amount of any shortfall [upon|promptly following] the close
@@ -938,7 +932,7 @@ minimum_amendment:
       {clause} of the Agreement.
 
 
-      An order that is canceled, for whatever reason, will not count toward the total. Should the orders for the period
+      An order that is cancelled, for whatever reason, will not count toward the total. Should the orders for the period
       total less, {target_short} will pay {party_short} the difference. {@unchanged}
 
 
@@ -964,7 +958,7 @@ minimum_amendment:
 
 
       "From {start} to {end}, inclusive (the 'Commitment Period'), {target_short} shall submit orders to {party_short}
-      having an aggregate value of no less than {minimum} (the 'Minimum'). Canceled orders shall be disregarded. Any
+      having an aggregate value of no less than {minimum} (the 'Minimum'). Cancelled orders shall be disregarded. Any
       amount by which such orders are less than the Minimum shall be due from {target_short} at the end of the
       Commitment Period."
 
@@ -997,7 +991,7 @@ minimum_amendment:
       Purchase Year, in lieu of its commitment under {clause} of the Agreement.
 
 
-      (c) No credit shall be given for an order that is canceled, or for orders of any other period.
+      (c) No credit shall be given for an order that is cancelled, or for orders of any other period.
 
 
       (d) Any deficiency shall be payable to {party_short} dollar for dollar, as the agreed price of its reserving

@@ -7,10 +7,10 @@ purchase_agreement:
   forms: [docx, pdf]
   texts:
     - >-
-      STOCK PURCHASE AGREEMENT
+      EQUITY PURCHASE AGREEMENT
 
 
-      THIS STOCK PURCHASE AGREEMENT (this "Agreement") is [made and entered into|entered into] as of {date}, by and
+      THIS EQUITY PURCHASE AGREEMENT (this "Agreement") is [made and entered into|entered into] as of {date}, by and
       among {buyer} ("Buyer"), {seller} ("Seller"), and {target}, having its principal office at {target_address} (the
       "Company").
 
@@ -93,7 +93,11 @@ purchase_agreement:
       consents described in Section 4.1.
 
 
-      3.3 Publicity. No party shall announce this Agreement without the approval of the others, except as required by
+      3.3 No Solicitation. Until the Closing, neither Seller nor the Company shall solicit or entertain any proposal
+      from another person to acquire the Company.
+
+
+      3.4 Publicity. No party shall announce this Agreement without the approval of the others, except as required by
       law.
 
 
@@ -149,14 +153,14 @@ purchase_agreement:
 
       {@target_signs}
     - >-
-      STOCK PURCHASE AGREEMENT
+      EQUITY PURCHASE AGREEMENT
 
 
       Dated as of {date}
 
 
-      This Stock Purchase Agreement is among {seller} (the "Seller"), {target}, of {target_address} (the "Company"), and
-      {buyer} (the "Buyer"). The Seller is the record and beneficial owner of all outstanding capital stock or other
+      This Equity Purchase Agreement is among {seller} (the "Seller"), {target}, of {target_address} (the "Company"),
+      and {buyer} (the "Buyer"). The Seller is the record and beneficial owner of all outstanding capital stock or other
       equity of the Company (the "Shares"), and the governing body of each party has approved the transactions described
       below. Accordingly, for good and valuable consideration, the parties hereby agree:
 
@@ -218,7 +222,11 @@ purchase_agreement:
       contract or patent of the Company.
 
 
-      (h) Brokers. No broker or finder is entitled to any fee from the Company in connection with this Agreement.
+      (h) Compliance. The Company holds the permits that its business requires, and has filed its tax returns and paid
+      its taxes when due.
+
+
+      (i) Brokers. No broker or finder is entitled to any fee from the Company in connection with this Agreement.
 
 
       Section 6. Representations of the Buyer. The Buyer represents and warrants that it has duly authorized this
@@ -293,7 +301,7 @@ deal_minutes:
       discussions with {bidder} have ended, and no transaction with it will proceed.
 
 
-      Counsel reviewed the Board's fiduciary duties and summarized the proposed Stock Purchase Agreement, under which
+      Counsel reviewed the Board's fiduciary duties and summarized the proposed Equity Purchase Agreement, under which
       {buyer} would acquire all of the Company's equity for {price} and take an assignment of its business and
       contracts. Signing is scheduled for {signing} and closing for {closing}. After [full|extended] discussion, upon
       motion duly made and seconded, it was unanimously
@@ -303,7 +311,7 @@ deal_minutes:
       hereby is, approved; and further
 
 
-      RESOLVED, that the officers be, and each of them hereby is, authorized to execute and deliver the Stock Purchase
+      RESOLVED, that the officers be, and each of them hereby is, authorized to execute and deliver the Equity Purchase
       Agreement and to take all action necessary to consummate it.
 
 
@@ -321,8 +329,8 @@ deal_minutes:
       bidder. {buyer} is now the sole prospective purchaser.
 
 
-      2. Terms. Counsel described the Stock Purchase Agreement among the Company, {seller} and {buyer}, a draft of which
-      had been circulated. It provides for a cash price of {price}, for signing on {signing}, and for closing on
+      2. Terms. Counsel described the Equity Purchase Agreement among the Company, {seller} and {buyer}, a draft of
+      which had been circulated. It provides for a cash price of {price}, for signing on {signing}, and for closing on
       {closing}, when the Company's business and contracts will also be assigned to the purchaser.
 
 
@@ -349,9 +357,9 @@ disclosure_schedule:
       DISCLOSURE SCHEDULE
 
 
-      This Disclosure Schedule is delivered by {seller} to {buyer} pursuant to the Stock Purchase Agreement dated {date}
-      relating to {target} (the "Company"). Capitalized terms have the meanings given in that agreement. The inclusion
-      of an item is not an admission of liability or of materiality.
+      This Disclosure Schedule is delivered by {seller} to {buyer} pursuant to the Equity Purchase Agreement dated
+      {date} relating to {target} (the "Company"). Capitalized terms have the meanings given in that agreement. The
+      inclusion of an item is not an admission of liability or of materiality.
 
 
       Part A. Contracts Containing Exclusivity or Non-Competition Covenants
@@ -373,7 +381,7 @@ disclosure_schedule:
       SELLER'S DISCLOSURE SCHEDULE
 
 
-      to the Stock Purchase Agreement among {seller}, {target} and {buyer}, dated as of {date}
+      to the Equity Purchase Agreement among {seller}, {target} and {buyer}, dated as of {date}
 
 
       The following disclosures qualify the Seller's representations and warranties. Headings are for convenience only.

@@ -153,9 +153,9 @@ questions:
 
 reservation:
   - >-
-    Nothing contained in or omitted from this letter waives any right or remedy, all of which are expressly reserved.
+    Nothing contained in or omitted from this notice waives any right or remedy, all of which are expressly reserved.
   - "All rights and remedies, whether under the Agreement, at law or in equity, are [hereby|expressly] reserved."
-  - "This letter is written without prejudice to any other right under the Agreement or applicable law."
+  - "This notice is given without prejudice to any other right under the Agreement or applicable law."
 
 transition:
   - >-
@@ -173,7 +173,7 @@ insurance_failure:
     The required liability coverage has lapsed, and no certificate of replacement coverage has been furnished despite
     our request of {earlier}.
   - >-
-    On {earlier} we were informed by the carrier that the policy procured for this purpose had been canceled, and we
+    On {earlier} we were informed by the carrier that the policy procured for this purpose had been cancelled, and we
     have seen no evidence that it was reinstated.
   - >-
     The certificate furnished to us on {earlier} shows that the required coverage has not been kept in force, and our
@@ -199,7 +199,7 @@ shipping:
     over the next [three|four|six] months.
 
 payment:
-  - "Payment is due net [thirty (30)|forty-five (45)] days from the date of invoice."
+  - "Payment is due net thirty (30) days from the date of invoice."
   - "Invoices shall be rendered upon shipment and paid within thirty (30) days by [wire transfer|ACH transfer]."
 
 no_liens:

@@ -22,8 +22,13 @@ board_minutes:
 
 
       The Chief Financial Officer reported that revenue for the period was {percent} ahead of [plan|the prior year], and
-      responded to questions concerning [working capital|hiring|the capital budget]. Upon motion duly made and seconded,
-      it was unanimously
+      responded to questions concerning [working capital|hiring|the capital budget].
+
+
+      The President then reviewed [recruiting|the sales pipeline|the results of the employee survey], and described the
+      priorities of management for the coming quarter. The members [commended|expressed their appreciation to] the
+      staff, and asked that a further report be given at the next regular meeting. Turning to capital spending, upon
+      motion duly made and seconded, it was unanimously
 
 
       RESOLVED, that an expenditure not to exceed {amount} for {@project} be, and it hereby is, approved, and that the
@@ -51,6 +56,11 @@ board_minutes:
       RESOLVED, that any payment from that account exceeding {amount} shall require two signatures; and further
 
 
+      RESOLVED, that the Treasurer is authorized to enter into the bank's standard agreements for [electronic funds
+      transfer|lockbox|online banking] services, and that the bank may rely upon these resolutions until it receives
+      written notice of their revocation; and further
+
+
       RESOLVED, that the bank's customary form of resolutions is adopted as though set forth herein, and that the
       Secretary is directed to file this consent with the minutes.
 
@@ -72,7 +82,9 @@ board_minutes:
 
 
       3. Strategy. The Board heard a presentation on [conditions in the industry|succession planning|the three-year
-      plan]. Discussion ensued, and no action was taken.
+      plan]. Discussion ensued, and no action was taken. It was the sense of the meeting that the subject should be
+      taken up again at the [annual planning retreat|next regular meeting], and management undertook to circulate
+      background materials beforehand.
 
 
       4. Executive Session. The non-management members met briefly without management present.
@@ -135,6 +147,10 @@ contact_letter:
       billing questions to our Assistant Controller.
 
 
+      Our office hours remain [8:00 a.m. to 5:00 p.m.|8:30 a.m. to 5:30 p.m.], local time, and a message left outside
+      those hours will be answered on the next business day.
+
+
       We should be obliged if you would let us have the corresponding titles on your side at your convenience. This
       request is administrative only, and does not amend the agreement or its provisions for formal notice.
 
@@ -162,6 +178,9 @@ contact_letter:
 
       Our performance under the above agreement will not be affected. Mail and deliveries will be accepted as usual, and
       a duty manager will be available to {target_short} through our main number.
+
+
+      Routine requests received in the meantime will be answered in order when we reopen.
 
 
       {@questions}
@@ -193,6 +212,11 @@ committee_minutes:
       internal audit plan for the next two quarters.
 
 
+      The Controller summarized the accounting standards that take effect in the coming year, none of which is expected
+      to have a [material|significant] effect upon the financial statements. The Committee met privately with the
+      Director, who confirmed having had full access to records and personnel.
+
+
       The Committee then pre-approved tax compliance services by the independent auditors for a fee not exceeding
       {amount}, having determined that they were compatible with the auditors' independence.
 
@@ -207,7 +231,9 @@ committee_minutes:
 
       The Vice President of Human Resources presented a survey prepared by {other}, which placed the Company's salaries
       [at|slightly above|near] the median of its peer group. Members inquired about the [choice of peers|treatment of
-      regional differences], and were satisfied with the response. Officers then withdrew, and it was
+      regional differences], and were satisfied with the response. The Committee also reviewed the design of the [annual
+      bonus plan|sales incentive plan], and concluded that it does not encourage undue risk-taking and should be
+      continued in its present form. The officers then withdrew, and it was
 
 
       RESOLVED, that a pool equal to {percent} of base payroll be established for merit increases and promotions, to be
@@ -232,6 +258,11 @@ committee_minutes:
       operating site].
 
 
+      The Committee has also considered the composition of the standing committees. It finds that each has the skills
+      that its work requires, and recommends that the present assignments be continued for [another year|the ensuing
+      year]. Attendance at meetings has been [excellent|very nearly complete].
+
+
       It has reviewed the questionnaires returned by each member and officer, and has reexamined its own charter, to
       which it recommends no change. It proposes that {small_amount} be set aside for director education.
 
@@ -242,7 +273,7 @@ committee_minutes:
 
 officer_certificate:
   folder: Corporate/Records
-  labels: [Certificate, Record, Letter, Consent]
+  labels: [Corporate Record, Record, Letter]
   forms: [docx, pdf]
   routine: company
   weight: 0.6
@@ -264,6 +295,11 @@ officer_certificate:
 
       3. The resolutions conferring that authority were adopted on {earlier}, and have been neither modified nor
       rescinded.
+
+
+      4. The organizational documents of the Company previously furnished to the bank are true and complete copies, and
+      remain in effect on the date hereof. No proceeding for the dissolution or liquidation of the Company has been
+      [commenced|authorized] or is contemplated.
 
 
       The bank may rely upon this certificate until advised otherwise in writing.
@@ -292,6 +328,10 @@ officer_certificate:
       and we will send our customary reminder in advance of next year's filing.
 
 
+      The report lists the same officers and principal office as last year's. If either should change, please tell us,
+      so that we may prepare the appropriate [statement of change|amended report] for your signature.
+
+
       {@closing_phrase}
 
       {other}
@@ -310,6 +350,11 @@ officer_certificate:
 
 
       RESOLVED, that the appointment of the Company's independent auditors is ratified; and further
+
+
+      RESOLVED, that the annual report of management, a copy of which has been furnished to the undersigned, is received
+      and ordered placed on file, and that the compensation of the non-management members shall [remain as presently
+      fixed|continue at its present rate]; and further
 
 
       RESOLVED, that this consent be filed with the records of the Company.
@@ -346,6 +391,12 @@ management_accounts:
       {@project}.
 
 
+      Collections were [steady|strong], and the aging of receivables is consistent with prior periods. Payroll was
+      slightly [above|below] forecast on account of [seasonal overtime|the timing of new hires]. There was no change in
+      accounting policy, and no unusual journal entry was recorded. The detailed schedules have been posted to the
+      finance folder.
+
+
       All bank accounts have been reconciled, and the reconciliations reviewed. I propose no change to the full-year
       outlook.
     - >-
@@ -363,6 +414,11 @@ management_accounts:
 
       Working Capital. Days sales outstanding stood at [38|41|44|47], little changed from the preceding quarter.
       Payables are being settled on their ordinary terms.
+
+
+      Forecast. The thirteen-week projection shows cash from operations to be sufficient for payroll, taxes and planned
+      capital spending. Actual receipts last quarter came within {percent} of the projection. The Company holds no
+      derivative instruments, and its exposure to foreign currencies is [negligible|immaterial].
 
 
       Banking. The annual review of account signatories was completed on {earlier}. Positive pay is now in effect on
@@ -389,6 +445,11 @@ management_accounts:
 
       Any new item above {small_amount} should be accompanied by a short justification. Spending on {@project} is
       budgeted centrally and should be omitted.
+
+
+      The templates have been loaded with actual results through the last closed month. Please enter figures by month
+      rather than by quarter, and explain any line that departs from the budget by more than [five|ten] percent. Do not
+      alter the formulas or add rows.
 
 
       Results to date are [close to|modestly ahead of] plan, and we do not anticipate asking for reductions. We will
@@ -426,6 +487,11 @@ auditor_letter:
       reasonable, but not absolute, assurance that they are free of material misstatement.
 
 
+      At the conclusion of our work we will request a letter from management confirming the representations made to us.
+      Our working papers are our property, and will be kept confidential. We will report to you on [significant
+      accounting policies and estimates|the scope and results of the audit] before we issue our opinion.
+
+
       We estimate our fee at {amount}, plus expenses, to be billed as the work progresses. Planning will commence on or
       about {later}.
 
@@ -452,6 +518,11 @@ auditor_letter:
       engagement team holds a financial interest in {target_short}.
 
 
+      We maintain firm-wide safeguards, including annual confirmations by our professionals and the periodic rotation of
+      senior personnel. We accordingly confirm that we are independent of the Company within the meaning of the
+      applicable code of professional conduct, and would be [pleased|glad] to discuss the subject at your next meeting.
+
+
       This letter is intended solely for the Board and management.
 
 
@@ -474,6 +545,11 @@ auditor_letter:
 
       We offer one suggestion, for efficiency only: [recurring journal entries, now keyed by hand, could be
       automated|supporting schedules could be kept in a single shared folder]. Management has indicated that it agrees.
+
+
+      Our procedures were designed to assist in planning the audit of the financial statements, and not to express an
+      opinion on the effectiveness of internal control. Accordingly, we express none. This report is for the use of
+      [management|management and the Audit Committee] only.
 
 
       Our list of requests for the final visit will follow by {later}. We thank your staff for their courtesy.
@@ -511,6 +587,11 @@ tax_letter:
       payable with any of them.
 
 
+      The returns were prepared from information that you furnished, which we have not audited. Vouchers for the
+      remaining quarterly estimates are enclosed. If results for the year should differ [materially|substantially] from
+      the forecast, please call us so that the estimates may be adjusted.
+
+
       Please retain the enclosed copies, with the supporting records, for at least seven years.
 
 
@@ -535,6 +616,11 @@ tax_letter:
       recent quarters. The returns are accepted as filed, and no additional tax, interest or penalty is proposed.
 
 
+      The review consisted of a reconciliation of reported sales to your books, and an examination of {count} purchase
+      invoices selected at random. This notice relates only to the tax and periods stated. The Department [thanks you
+      for|appreciates] the cooperation shown to its examiner.
+
+
       The records that you furnished on {earlier} are being returned under separate cover. No response is required. You
       should continue to file on your present schedule and to keep exemption certificates on hand.
 
@@ -555,12 +641,17 @@ tax_letter:
       year's, which is consistent with additions to our fixed asset register, and I do not recommend an appeal.
 
 
+      I compared the assessor's listing with our own, line by line, and confirmed that assets retired during the past
+      year had been removed and that the correct depreciation tables were applied. The rate of levy is
+      [unchanged|slightly lower]. Our outside advisors have seen the computation and concur in it.
+
+
       The resulting tax of {amount} was provided for in the budget and has been paid in time to earn the early payment
       discount. The collector's receipt, number {reference}, is filed with this memorandum.
 
 insurance_paper:
   folder: Insurance
-  labels: [Certificate, Letter, Notice]
+  labels: [Insurance Record, Letter, Report]
   forms: [docx, pdf]
   routine: company
   texts:
@@ -578,6 +669,11 @@ insurance_paper:
       This is to certify that the above policy has been issued for a term of twelve months from {earlier}. It covers
       business personal property at replacement cost, on a special form basis, subject to a deductible of
       [$10,000|$25,000|$50,000] for each occurrence.
+
+
+      Location covered: {target_address}. The policy includes business income and extra expense coverage, subject to a
+      waiting period of [twenty-four|forty-eight|seventy-two] hours, and coverage for equipment breakdown. Should it be
+      cancelled before the end of its term, notice will be given in accordance with its provisions.
 
 
       This certificate is issued as a matter of information only and confers no rights upon its holder. It does not
@@ -602,8 +698,13 @@ insurance_paper:
       accident] policy of {target} has been renewed with the incumbent carrier for a further year, on the same terms.
 
 
-      The annual premium is {amount}, a [reduction|change] of {percent} from last year, and we acknowledge its receipt.
-      Binder no. {reference} is enclosed, and the policy itself should reach you by {later}.
+      The annual premium is {amount}, a [reduction|decrease] of {percent} from last year, and we acknowledge its
+      receipt. Binder no. {reference} is enclosed, and the policy itself should reach you by {later}.
+
+
+      Before recommending renewal we obtained indications from [two|three] other carriers, whose terms and pricing would
+      not have justified a change. This letter is a summary for your convenience; please read the policy when it
+      arrives, since its provisions control.
 
 
       Please let us know promptly of any new location or significant change in payroll.
@@ -632,6 +733,11 @@ insurance_paper:
       years.
 
 
+      The building is of [masonry|steel frame|tilt-up concrete] construction and is served by a public water supply and
+      a full-time fire department. It lies outside the mapped flood zone. Entry is controlled by badge, and the alarms
+      are monitored around the clock by a central station.
+
+
       This survey is made for underwriting purposes only, and is not a warranty that the premises are free from hazard.
 
 
@@ -639,7 +745,7 @@ insurance_paper:
 
 hr_policy:
   folder: Human Resources
-  labels: [Policy, Memorandum, Notice]
+  labels: [Personnel Circular, Memorandum, Notice]
   forms: [docx, pdf]
   routine: company
   weight: 1.2
@@ -658,7 +764,9 @@ hr_policy:
 
 
       2. Travel. Air travel shall be booked in economy class through the designated agency, at least [seven|fourteen]
-      days in advance where practicable.
+      days in advance where practicable. Lodging shall be at a moderately priced hotel, and the use of a personal
+      automobile is reimbursed at the standard federal mileage rate. The Company does not pay for fines, personal
+      entertainment or the expenses of a [companion|family member].
 
 
       3. Substantiation. Reports shall be submitted within {days} days, with a receipt for each item over [$25|$50|$75].
@@ -677,7 +785,7 @@ hr_policy:
 
       Date: {date}
 
-      Re: Benefits enrollment
+      Re: Annual benefits enrollment
 
 
       Enrollment in the medical, dental and vision plans opens today and closes on {later}. The carriers are unchanged.
@@ -686,6 +794,11 @@ hr_policy:
 
       If you take no action, your present elections will carry over, except for flexible spending accounts, which must
       be elected anew. Information sessions will be held in the [training room|cafeteria] and by video.
+
+
+      This is also a convenient time to review your beneficiary designations and to confirm the eligibility of your
+      dependents. Once enrollment has closed, elections may be changed only upon a qualifying event, such as marriage or
+      the birth of a child.
 
 
       This memorandum is a summary only; in the event of a conflict, the plan documents govern.
@@ -704,12 +817,17 @@ hr_policy:
       issued, and shall safeguard its information. Non-exempt employees shall record all time worked.
 
 
+      Workplace. The employee is responsible for maintaining a safe and suitable place of work, and shall not receive
+      business visitors there. The Company will furnish a [laptop computer and monitor|laptop computer and headset].
+      Work from another state requires the advance approval of Human Resources.
+
+
       Review. Each arrangement will be reviewed [annually|every six months]. Requests for accommodation on medical
       grounds are considered separately and should be addressed to Human Resources.
 
 benefit_amendment:
   folder: Human Resources
-  labels: [Amendment, Report, Letter]
+  labels: [Personnel Record, Report, Letter]
   forms: [docx, pdf]
   routine: company
   weight: 0.7
@@ -728,7 +846,10 @@ benefit_amendment:
       1. An eligible employee may commence deferrals on the first day of the month following {days} days of service.
 
 
-      2. A participant may change the rate of deferral as of any payroll period.
+      2. A participant may change the rate of deferral as of any payroll period. An election shall be made in the manner
+      that the Plan Administrator prescribes, shall take effect as soon as administratively practicable, and shall
+      continue until the participant changes or revokes it. The Plan Administrator shall furnish participants with a
+      summary of this Amendment.
 
 
       3. Nothing herein shall reduce any accrued benefit, and in all other respects the Plan is ratified.
@@ -758,6 +879,11 @@ benefit_amendment:
       not top-heavy. No corrective distribution is required.
 
 
+      We also reconciled the contributions shown on your payroll records to the deposits received by the trustee, and
+      found them to agree. No participant exceeded the annual limit on deferrals. Our detailed worksheets are enclosed,
+      and should be kept with the plan's [permanent records|governing documents].
+
+
       Participation rose by {percent}, and {count} employees enrolled for the first time. The annual report will be sent
       to you for electronic signature in due course.
 
@@ -784,12 +910,17 @@ benefit_amendment:
       training in workplace conduct was concluded on {earlier}.
 
 
+      The average time to fill a position was {days} days. Employee referrals continue to be our [best|most productive]
+      source of candidates, followed by [campus recruiting|the careers page of our website]. In the most recent survey,
+      employees gave their highest marks to teamwork and to the support of their supervisors.
+
+
       Tuition assistance of {small_amount} was paid under the existing program. Performance reviews will begin on
       {later}, and guidance for supervisors will be circulated beforehand.
 
 lease_paper:
   folder: Real Estate
-  labels: [Letter, Notice, Amendment]
+  labels: [Letter, Notice, Lease Correspondence]
   forms: [docx, pdf]
   routine: company
   texts:
@@ -815,6 +946,11 @@ lease_paper:
       monthly estimate will remain as it is.
 
 
+      The statement has been prepared on the same basis as in prior years, and excludes capital expenditures and leasing
+      commissions. Real estate taxes and insurance are shown separately. Our records indicate that your rent is paid to
+      date, and we [thank you for|value] your continued tenancy.
+
+
       The supporting invoices may be examined at the management office during business hours.
 
 
@@ -834,6 +970,8 @@ lease_paper:
 
 
       2. Improvements. Landlord shall, at its own cost, [repaint|recarpet] the premises, outside business hours.
+      Landlord shall use materials of building standard quality in colors that Tenant selects, and shall move and
+      replace Tenant's furniture as the work requires.
 
 
       3. Brokers. Each party represents that it has dealt with no broker in this connection.
@@ -867,6 +1005,11 @@ lease_paper:
       throughout, and noisy operations will be confined to evenings and weekends.
 
 
+      Temporary signs will be posted, and the contractor's personnel will wear identification at all times. Deliveries
+      should continue to be made at the [loading dock|service entrance]. If you expect a large number of visitors on any
+      day, please tell the management office, and we will arrange the work accordingly.
+
+
       We ask that you share this notice with your personnel, and we thank you for your patience while these improvements
       are made.
 
@@ -897,6 +1040,11 @@ permit_paper:
       date of this letter. We acknowledge receipt of the fee of {small_amount}.
 
 
+      The license authorizes the conduct of the business described in the application, at the premises stated. Our
+      records show that the required inspections have been passed and that all local taxes have been paid. The same
+      license number should be quoted in [all|any] correspondence with this office.
+
+
       The enclosed certificate must be displayed conspicuously at the premises. It does not relieve the licensee of the
       duty to comply with zoning, building and fire regulations. A renewal form will be mailed to you in due course.
 
@@ -919,6 +1067,11 @@ permit_paper:
 
       Means of egress, emergency lighting, alarm panels and the storage of combustibles were examined and found
       satisfactory. Records show that the last evacuation drill was held on {earlier}.
+
+
+      The inspector also verified that the fire lanes were clear, that the key box held current keys, and that the
+      annual certification of the sprinkler system was on file. Electrical rooms were [orderly and unobstructed|clean
+      and properly marked]. The posted occupant load of the assembly area is correct.
 
 
       Result: PASSED. No violation was noted and no reinspection is required. A copy of this report should be kept on
@@ -945,6 +1098,11 @@ permit_paper:
       registration no. {reference}. Staff have reviewed the report and find it complete.
 
 
+      The quantities reported are within the limits that apply to your category of facility, and are [consistent
+      with|somewhat lower than] those of the prior year. Future reports may be submitted through the Agency's electronic
+      portal, for which instructions are enclosed.
+
+
       The facility continues to qualify for coverage under the general permit, and the annual fee has been paid. No
       further action is required at this time. Please keep the underlying records for five years, and advise us before
       making a material change in operations.
@@ -956,7 +1114,7 @@ permit_paper:
 
 legal_memo:
   folder: Legal/Correspondence
-  labels: [Letter, Memorandum, Counsel Letter, Notice]
+  labels: [Letter, Memorandum, Notice]
   forms: [docx, pdf]
   routine: company
   texts:
@@ -980,6 +1138,11 @@ legal_memo:
       In our view the handbook conforms to current law. We have marked {count} changes, all of them matters of style or
       of updated citation, which may await the next regular printing. We would suggest that employees continue to
       acknowledge receipt in writing.
+
+
+      We gave particular attention to the sections on [paid sick leave|meal and rest periods|family leave] and on equal
+      employment opportunity, and to the statement that employment is at will. Our review was confined to the text
+      furnished to us and to the states in which you presently have employees.
 
 
       Our fee for this work was {small_amount}, which is within the estimate given. {@questions}
@@ -1006,6 +1169,11 @@ legal_memo:
       forms may be signed by a department head.
 
 
+      When submitting a draft, please include a short description of its business purpose, the name of the responsible
+      manager, and confirmation that the expense is budgeted. Contracts should always be made in the Company's full
+      legal name. The current forms are available on the [intranet|Legal Department's page].
+
+
       Please allow [five|seven|ten] business days for review, and send us each fully executed original for the central
       file. A short refresher session will be offered on {later}, and new managers are encouraged to attend.
     - >-
@@ -1023,8 +1191,13 @@ legal_memo:
       place of paper, other than for [notarized instruments|original signed contracts].
 
 
-      {count} cartons of inactive files will be moved to the storage facility of {other} on {later}. Please label each
-      carton with its department and record class, and send us a copy of the index.
+      The schedule applies to electronic records as it does to paper. Drafts and convenience copies should be discarded
+      when no longer useful. Nothing should be destroyed, however, until the department head has signed the customary
+      certificate and this office has [approved|countersigned] it.
+
+
+      Some {count} cartons of inactive files will be moved to the storage facility of {other} on {later}. Please label
+      each carton with its department and record class, and send us a copy of the index.
 
 
       [signed] Assistant General Counsel
@@ -1053,6 +1226,11 @@ trademark_paper:
       which stands in the name of {target}, will remain in force for a further ten years.
 
 
+      The official notice of acceptance is enclosed. You may receive solicitations from private firms that resemble
+      government invoices; they should be disregarded, as all genuine correspondence will come through this office.
+      Please continue to save dated specimens of the mark as it is used.
+
+
       The mark should continue to be used in the form registered. We have docketed the next filing under our reference
       {reference}, and nothing is required of you at present.
 
@@ -1079,6 +1257,11 @@ trademark_paper:
       differ substantially in sound and appearance, and we recommend no action.
 
 
+      The search covered identical marks, phonetic equivalents and common misspellings, in the classes in which you hold
+      registrations and in related classes. Particulars of each entry, with the analyst's comments, may be viewed in
+      your online account for the next [six|twelve] months.
+
+
       This report is drawn from public sources that we believe to be reliable, and is not a legal opinion. The watch
       will continue unless you instruct otherwise.
 
@@ -1103,6 +1286,11 @@ trademark_paper:
       website and in our printed literature have been brought up to {year}.
 
 
+      I have also checked the accounts that we maintain on social media, each of which is held in the Company's name and
+      protected by two-factor authentication. The style guide, which shows the proper use of our name and logo, was
+      recirculated to [Marketing|all departments] on {earlier}.
+
+
       Registrar's fees for the year were {small_amount}. The list is kept in docket file {reference}.
 
 it_report:
@@ -1124,12 +1312,17 @@ it_report:
       maintenance.
 
 
-      Support. Requests to the help desk fell by {percent}, and most were resolved on the day received. {count} laptop
-      computers were replaced under the regular cycle, and the old drives were securely erased.
+      Support. Requests to the help desk fell by {percent}, and most were resolved on the day received. We replaced
+      {count} laptop computers under the regular cycle, and the old drives were securely erased.
 
 
       Security. Monthly patches were applied on schedule. The quarterly review of user access was completed on {earlier}
       without exception.
+
+
+      Backups. Nightly backups ran to completion, and a sample restoration of the [accounting|payroll|document
+      management] system was successful. Storage and network capacity are sufficient for expected growth, and the count
+      of software licenses agrees with the number of installations.
 
 
       Outlook. The next maintenance window is set for the evening of {later}.
@@ -1153,6 +1346,11 @@ it_report:
 
       Service was restored in [three|four|five] hours, against an objective of eight. Users from each department
       verified their data and signed off. The only change resulting from the exercise is a refreshed telephone list.
+
+
+      In all, {count} employees took part, and an observer from Internal Audit was present throughout. The team worked
+      from the written plan alone, in order to show that it can be followed by staff other than its authors. Production
+      systems were not interrupted at any time.
 
 
       The cost, {small_amount}, was within budget. We propose to repeat the exercise in twelve months.
@@ -1179,6 +1377,11 @@ it_report:
       while the work was in progress and have been verified as closed.
 
 
+      The work combined automated scanning with manual testing, and was performed under the rules of engagement agreed
+      on {earlier}. Your monitoring service detected our activity [within the hour|on the first morning] and escalated
+      it as its procedures require. No Company data was copied or retained.
+
+
       An assessment reflects conditions at a point in time, and we recommend that it be repeated annually.
 
 
@@ -1188,7 +1391,7 @@ it_report:
 
 operations_report:
   folder: Operations/Facilities
-  labels: [Report, Minutes, Order]
+  labels: [Report, Record]
   forms: [docx, pdf]
   routine: company
   weight: 0.8
@@ -1206,9 +1409,14 @@ operations_report:
       been no recordable injury since the last meeting.
 
 
-      The walk-through of {earlier} found aisles clear and first aid cabinets stocked. {count} employees have renewed
-      their [first aid|forklift|CPR] certification. At an employee's suggestion, the Committee approved {small_amount}
-      for [anti-fatigue mats|adjustable workstations|additional exterior lighting].
+      The walk-through of {earlier} found aisles clear and first aid cabinets stocked. Since then, {count} employees
+      have renewed their [first aid|forklift|CPR] certification. At an employee's suggestion, the Committee approved
+      {small_amount} for [anti-fatigue mats|adjustable workstations|additional exterior lighting].
+
+
+      The Committee reviewed the plan for [severe weather|building evacuation], and confirmed the wardens for each
+      floor. It was agreed that the topic for next month's departmental talks would be [safe lifting|the prevention of
+      slips and falls|office ergonomics], and that the Coordinator would distribute an outline.
 
 
       The next meeting was set for {later}.
@@ -1232,6 +1440,11 @@ operations_report:
 
       The final cost was {amount}, or {percent} below the authorized sum. All punch list items are complete, the
       contractor has been paid in full, and warranties and manuals have been delivered to the responsible department.
+
+
+      The work was scheduled so as to avoid any interruption of business, and the staff affected were trained before the
+      changeover. Comments from users have been [favorable|uniformly positive]. For future projects, we would again
+      recommend a short weekly meeting with the contractor.
 
 
       The Controller is requested to place the asset in service and to release the unspent balance.
@@ -1261,6 +1474,11 @@ operations_report:
       requires Customer's prior written approval.
 
 
+      4. Warranty. Contractor shall perform in a good and workmanlike manner, and shall correct at its own expense any
+      defect reported within {days} days. It acts as an independent contractor, and shall leave the premises broom
+      clean.
+
+
       {@target_signs}
 
 
@@ -1284,6 +1502,10 @@ internal_mail:
 
       Thank you for the quick turnaround. I have signed the form as marked and sent the deposit of {small_amount}. We
       are confirmed for {later}, and I will send you the countersigned copy for the file.
+
+
+      We expect about [sixty|eighty|a hundred] people. I will give them a final count a week ahead, and Facilities is
+      arranging the transportation. Your department is of course invited.
 
 
       {@mail_closing}
@@ -1310,6 +1532,10 @@ internal_mail:
       the shared folder.
 
 
+      New hires will take it during orientation from now on, so we should not need a separate reminder for them. Let me
+      know if you would like the list in a different format.
+
+
       {@mail_closing}
 
 
@@ -1332,6 +1558,10 @@ internal_mail:
 
 
       Understood, and thank you. We have put it in the break room, and I have made the entry in the log.
+
+
+      I will also mention the policy at our next staff meeting, since we have several new people who may not have seen
+      it. If you have a one-page summary, I would be glad to hand it out.
 
 
       {@mail_closing}
@@ -1371,6 +1601,10 @@ finance_mail:
       Would you send me your estimate of unbilled fees for routine filings by tomorrow? A round figure will do.
 
 
+      They have also asked us to use the new cost center codes, which I can send you if you do not have them. Nothing
+      else about the process has changed since last month.
+
+
       {@mail_closing}
 
 
@@ -1392,6 +1626,10 @@ finance_mail:
 
       Please see the note below. The cards for your department came in the same envelope as ours, and I have left them
       with your assistant. Each holder needs to sign the acknowledgment.
+
+
+      Activation takes only a minute, by calling the number on the sticker. I did mine this morning, and the charges are
+      flowing into the expense system as before.
 
 
       {@mail_closing}
@@ -1416,6 +1654,10 @@ finance_mail:
 
       Copying you for the file only. {other} has now been set up for [office supplies|catering|courier service], on our
       standard purchase terms. We expect to spend about {small_amount} a year.
+
+
+      We compared [two|three] quotations, and theirs was the most convenient for our location. There is no written
+      contract to review; we will simply order as the need arises. The quotations are saved in the purchasing folder.
 
 
       {@mail_closing}
@@ -1449,6 +1691,9 @@ contract_mail:
       although you are welcome to join.
 
 
+      I will take notes and put them in the usual folder afterward, together with any slides that they bring.
+
+
       {@mail_closing}
 
 
@@ -1470,6 +1715,9 @@ contract_mail:
 
 
       Received, thank you. I have passed it along, and they confirm that it matches their own copy.
+
+
+      I have also saved it in our departmental folder, so that I will not need to trouble you next time.
 
 
       {@mail_closing}
@@ -1500,6 +1748,9 @@ contract_mail:
 
       No action is needed; I am forwarding this so that you have it with the {agreement}. Our users have all signed in,
       and the new site works well.
+
+
+      Our IT group looked at the site beforehand and was satisfied with its security.
 
 
       {@mail_closing}
@@ -1548,6 +1799,10 @@ publicity_paper:
       only, and has no bearing on any other matter under the above agreement.
 
 
+      We would be grateful to receive a copy of the finished piece for our archives. Our Communications Department can
+      supply artwork of higher resolution if your printer requires it.
+
+
       {@party_closes}
     - >-
       Arrangements for Site Visit
@@ -1571,6 +1826,10 @@ publicity_paper:
       Visitors should bring photographic identification and will be escorted while on the premises. We ask that no
       photographs be taken, and that anything observed be treated as confidential. Lunch will be provided, and each
       party will bear its own travel costs.
+
+
+      Please send us a list of those attending, with any dietary requirements, at least [two|three] business days
+      beforehand. Parking is available at the main entrance.
 
 
       Kindly countersign below to confirm these arrangements.
@@ -1604,6 +1863,10 @@ publicity_paper:
       article refers in passing to our {agreement}, we note with thanks that it discloses none of the commercial terms.
 
 
+      Each of our employees who appears in the photographs has agreed to their use. We should like to reprint the
+      article in our own newsletter, with due credit to you.
+
+
       {@party_closes}
 
 business_review:
@@ -1635,6 +1898,11 @@ business_review:
       {target_short} reported on {@project}.
 
 
+      Administration. The parties went through the list of authorized users of their shared systems and removed those
+      who have changed roles. They agreed that the present frequency of meetings is [appropriate|about right], and that
+      agendas should be exchanged a week in advance.
+
+
       Next Steps. {target_short} will circulate a calendar of meetings by {later}. This summary does not amend the
       agreement.
     - >-
@@ -1658,6 +1926,11 @@ business_review:
       messages.
 
 
+      Their team has grown by {count} people in the past year, and appears well organized. Over lunch we spoke generally
+      about [conditions in the industry|recruiting|the coming trade show], on which their outlook is much the same as
+      our own.
+
+
       No commercial terms were discussed, and I made no commitment. I have invited them to visit us in return.
     - >-
       ANNUAL COUNTERPARTY REVIEW
@@ -1676,6 +1949,11 @@ business_review:
       The counterparty returned our standard questionnaire on {earlier}. Public records show that it is in good
       standing, and screening against government sanctions and debarment lists produced no match. Its tax form is on
       file, and it maintains a written code of conduct.
+
+
+      A search of news sources for the past year disclosed nothing adverse. The business owner at {target_short} has
+      confirmed that no employee involved in the relationship has a personal interest in the counterparty, and that no
+      gift above nominal value has been given or received.
 
 
       This review concerns the standing of the counterparty, and not the terms of the agreement. {party_short} remains
@@ -1714,6 +1992,10 @@ meeting_notes:
       4. The parties exchanged vacation schedules and named alternates.
 
 
+      5. {party_short} demonstrated its new [dashboard|request form], which those present found easy to use. A short
+      guide will be posted for colleagues who were unable to attend.
+
+
       The next call will be held on {later}. These notes were kept by {target_short}, and corrections are welcome.
     - >-
       MINUTES OF THE JOINT STEERING COMMITTEE
@@ -1725,6 +2007,11 @@ meeting_notes:
 
       The Committee received a presentation on [trends in the industry|each party's sustainability program|business
       continuity planning], and reviewed the list of escalation contacts, which was found to be current.
+
+
+      Each party introduced the members who had joined its team since the last meeting. The Committee thanked the
+      working group for [simplifying the monthly report|its work on the shared calendar], and asked that it continue to
+      meet as before.
 
 
       It was agreed that meetings would henceforth alternate between the parties' offices, and that papers would be
@@ -1750,12 +2037,17 @@ meeting_notes:
       afternoon, staff of {party_short} explained how routine requests are logged and tracked, and answered questions.
 
 
+      Participants were reminded that information received from the other company is confidential and is to be kept in
+      the designated folder, and that questions about the meaning of the agreement should be referred to their own Legal
+      Department.
+
+
       Participants rated the session [useful|very useful], and asked for a one-page glossary of abbreviations, which
       {target_short} will prepare by {later}. The slides have been posted to the shared folder.
 
 remittance_advice:
   folder: Finance/Correspondence
-  labels: [Remittance Advice, Letter, Confirmation]
+  labels: [Advice, Letter, Confirmation]
   forms: [docx, pdf]
   routine: contract
   texts:
@@ -1779,6 +2071,11 @@ remittance_advice:
 
       Please allow two business days for the funds to be credited, and apply them to that statement only. No
       acknowledgment is necessary.
+
+
+      No deduction or withholding has been made from this payment. If you have not received it within five business
+      days, please telephone our Accounts Payable Department and quote the trace number above, and we will ask our bank
+      to locate it.
 
 
       {target_short} will never ask you by electronic mail to change banking instructions.
@@ -1806,6 +2103,10 @@ remittance_advice:
 
       The payment has been posted under reference {reference}, and settles that item in full. Copies of the underlying
       receipts are enclosed, as your auditors may wish to see them.
+
+
+      The cost consisted of the hire of the room, refreshments and printed materials, and was divided equally between us
+      without markup, as our respective managers had agreed beforehand.
 
 
       {@questions}
@@ -1836,6 +2137,10 @@ remittance_advice:
 
       The details agreed with our records, and no change has been made. Should {party_short} ever wish to designate a
       different account, please write to us over the signature of an officer, and expect a confirming call.
+
+
+      We placed the call to a number already in our files, and a second member of our staff witnessed it. For reasons of
+      security, account numbers are not repeated here.
 
 
       {@closing_phrase}
@@ -1870,6 +2175,10 @@ delivery_confirmation:
       sign of damage, and they have been forwarded to the department for which they were intended.
 
 
+      The shipment left {city} on {earlier} by ground service, freight prepaid by the sender. It required no special
+      handling, and the pallet was returned with the driver. Nothing remains to be delivered under this waybill.
+
+
       This receipt evidences delivery only. One copy has been retained by {party_short}, and one returned to the sender.
 
 
@@ -1894,6 +2203,10 @@ delivery_confirmation:
       Everything has been checked against loan ticket {reference} and found complete and in good order. There is no
       charge, and we have closed the ticket. We appreciate the care with which it was packed, and would gladly lend it
       again.
+
+
+      A few papers belonging to your staff were found in one of the cases. We have sealed them in an envelope, unread,
+      and are sending them back to you by [courier|first-class mail].
 
 
       {@closing_phrase}
@@ -1925,6 +2238,10 @@ delivery_confirmation:
 
       These are furnished for the files of {party_short} and call for no action. Electronic copies have been uploaded to
       your portal under confirmation number {reference}. Should anything be found wanting, we will gladly send it again.
+
+
+      The questionnaire was completed by our Compliance Office, and differs from last year's only in the number of our
+      employees. We ask that you treat it as confidential.
 
 
       {@closing_phrase}
@@ -2044,6 +2361,9 @@ billing_mail:
       records. It is an internal code on their side, and I understand that no amendment is needed.
 
 
+      They tried it on a sample document this morning, and it went through without difficulty.
+
+
       {@mail_closing}
 
 
@@ -2065,6 +2385,10 @@ billing_mail:
 
 
       Thank you. I uploaded it this morning, and the auditors say that they have all they need for that selection.
+
+
+      They expect to finish their fieldwork by {later}. If they choose any others, I will follow the same procedure and
+      keep a list for you.
 
 
       {@mail_closing}
@@ -2095,6 +2419,9 @@ billing_mail:
 
       The form mentioned below has arrived, and I have sent it on to Accounts Payable. The name and taxpayer number
       agree with what we hold for the {agreement}, so there is nothing to update.
+
+
+      The earlier form has been marked as superseded and kept in the file.
 
 
       {@mail_closing}
