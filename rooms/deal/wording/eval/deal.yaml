@@ -162,6 +162,171 @@ purchase_agreement:
       {target}
 
       [signed] Chief Executive Officer
+    - >-
+      Agreement to Buy the Shares of {target}
+
+
+      Date: {date}
+
+      Buyer: {buyer}
+
+      Seller: {seller}
+
+      Company: {target}, {target_address}
+
+
+      1. What is being sold
+
+
+      1.1 The shares. Seller is selling, and Buyer is buying, 100% of the Company's shares. They will pass at closing
+      with no liens on them.
+
+
+      1.2 The business. Buyer wants to hold the business directly. So, as part of the same closing, the Company will
+      assign that business and each of its contracts to Buyer. Buyer will perform those contracts from then on.
+
+
+      1.3 The price. The price is {price}, paid in cash at closing. It will not be adjusted for cash, debt or working
+      capital.
+
+
+      2. When and how we close
+
+
+      2.1 Dates. The signing date is {signing}. The closing date is {closing}, unless Buyer and Seller pick another in
+      writing.
+
+
+      2.2 Deliveries. At closing, Seller will hand over the share certificates, signed stock powers, a Form W-9 and the
+      directors' resignations. The Company will sign an assignment of its business and contracts. Buyer will wire the
+      price.
+
+
+      3. What must happen first
+
+
+      3.1 Which contracts are material. The Company has posted a contract list in the data room. Any contract shown
+      there with an annual value of at least {threshold} is a material contract.
+
+
+      3.2 Consents. Some contracts require consent to a change of control or an assignment. Buyer does not have to close
+      until it has every such consent that a material contract requires for this sale, signed by the other party. Each
+      one is a separate closing condition. Contracts below that value need no consent for closing.
+
+
+      3.3 Other conditions. Buyer also does not have to close if a statement in Section 4 is materially untrue or Seller
+      has not kept its promises in Section 6. Seller does not have to close if a statement in Section 5 is materially
+      untrue. Nobody has to close while a court order forbids it.
+
+
+      4. Seller's representations and warranties
+
+
+      Seller represents and warrants the following to Buyer, both at signing and at closing.
+
+
+      4.1 The basics. The Company validly exists. Seller owns all of its shares, and there are no options or warrants.
+      This agreement has been properly approved and binds Seller and the Company.
+
+
+      4.2 Financial statements. The financial statements given to Buyer were prepared under U.S. GAAP and are accurate
+      in all material respects. The Company has fully reserved in its accounts for every demand made on it in writing.
+
+
+      4.3 Exclusivity and non-competes. If a contract of the Company includes an exclusivity or non-compete term, it
+      appears in Part 1 of the disclosure schedule.
+
+
+      4.4 Breach notices and demands. If the Company has received a notice of breach or a demand, it appears in Part 2
+      of the disclosure schedule.
+
+
+      4.5 Contracts. The Company is not working under any contract that has stopped being in force. It has done
+      everything that its contracts commit it to do, including on price and volume.
+
+
+      4.6 Intellectual property. The patents on the Company's patent list belong to the Company and to nobody else.
+
+
+      4.7 The data room. Seller has posted all consents, amendments, renewals and assignments for the Company's
+      contracts and patents. There are no others.
+
+
+      4.8 Compliance. The Company has the permits that it needs, is current on its taxes and payroll, and follows the
+      law in all material respects.
+
+
+      5. Buyer's representations and warranties
+
+
+      Buyer represents and warrants that it validly exists, that it has approved this agreement, and that it does not
+      need financing to close. It understands that the shares are not registered under securities laws.
+
+
+      6. Between signing and closing
+
+
+      6.1 Running the Company. Seller will keep the Company running in its usual way. Without Buyer's written approval,
+      the Company will not pay a dividend, take on debt, raise pay outside its normal cycle or give up a right under a
+      material contract.
+
+
+      6.2 Cooperation. Seller will answer Buyer's reasonable questions and will ask for the consents described in
+      Section 3.2 at its own cost. It will tell Buyer promptly if it learns that something in Section 4 is wrong.
+
+
+      6.3 Employees. For one year after closing, Buyer will not cut the base pay of Company employees who stay. This
+      does not guarantee anyone a job.
+
+
+      7. If something goes wrong
+
+
+      7.1 Indemnity. Buyer and Seller will each repay the other for losses, including reasonable attorneys' fees, that
+      come from its own inaccurate representation or broken promise. Buyer can claim even if its review of the data room
+      turned up the problem.
+
+
+      7.2 Time and amount. Representations survive for [18|24] months after closing. Except for fraud, a party's total
+      liability is limited to the price.
+
+
+      7.3 Walking away. If closing has not taken place within 120 days after the closing date in Section 2.1, Buyer or
+      Seller may terminate by notice. A party that caused the delay may not.
+
+
+      8. Other terms
+
+
+      8.1 Confidentiality. Each party will keep these terms private, except from its advisers and from those whose
+      consent it needs, or as the law requires.
+
+
+      8.2 Costs. Everyone bears their own costs. Buyer and Seller will split any transfer tax equally.
+
+
+      8.3 Disputes. The law of [Delaware|New York] applies, and only the courts located there may hear a dispute. A
+      court may order a party to perform.
+
+
+      8.4 Notices and changes. A notice takes effect when it reaches the recipient's General Counsel in writing. A
+      change or waiver works only if the party that it affects signs it. This agreement replaces all earlier discussions
+      and term sheets.
+
+
+      {buyer}
+
+      [signed] President
+
+
+      {seller}
+
+      [signed] Chief Executive Officer
+
+
+      {target}
+
+      [signed] Chief Financial Officer
 
 deal_minutes:
   folder: Company Records/Board
@@ -192,6 +357,41 @@ deal_minutes:
 
       Decisions. The board voted unanimously to approve the sale to {buyer} and the purchase agreement. It authorized
       the Chief Executive Officer to sign, and the officers to take the steps needed to close.
+
+
+      [signed] Corporate Secretary
+    - >-
+      Board meeting to approve the sale of {target}
+
+
+      Date: {date}
+
+      Present: all directors, with the Chief Executive Officer, the General Counsel and outside counsel
+
+
+      1. Purpose. The Chair confirmed a quorum. The directors had received the purchase agreement and a summary ahead of
+      time. Outside counsel reviewed their fiduciary duties.
+
+
+      2. How we got here. The company negotiated in parallel with {buyer} and {bidder}. To save time, it sought some
+      contract consents for a possible sale to the second of them. The talks with {bidder} have now ended without an
+      agreement.
+
+
+      3. Terms. {seller} will sell all of the shares to {buyer_short} for {price} in cash. The company's business and
+      contracts will be assigned to {buyer_short} at the same time. Signing is set for {signing} and closing for
+      {closing}.
+
+
+      4. Questions. The directors discussed the price, the closing conditions and how to tell employees. They also
+      considered staying independent and concluded that the sale is the better choice.
+
+
+      5. Vote. All directors voted to approve the sale to {buyer}. Any officer may sign the purchase agreement and
+      related papers, with minor changes that the General Counsel accepts.
+
+
+      The meeting then ended.
 
 
       [signed] Corporate Secretary
@@ -228,6 +428,35 @@ disclosure_schedule:
       {seller}
 
       [signed] President
+    - >-
+      Disclosure schedule for the sale of {target}
+
+
+      Delivered on {date} by {seller} to {buyer}
+
+
+      How to read this. The purchase agreement calls for the two lists below. Each entry only identifies a document, so
+      please read the document itself for its terms. Nothing here admits a breach or a debt to anyone.
+
+
+      Part 1. The Company is a party to these contracts with exclusivity or non-compete terms.
+
+
+      | Who it is with | Contract name | Signed on |
+
+
+      Part 2. The Company has received these breach notices and demands.
+
+
+      | Who sent it | Contract name | Signed on | Notice sent on |
+
+
+      Seller may not add to this schedule after signing unless Buyer agrees.
+
+
+      {seller}
+
+      [signed] General Counsel
 
 contract_schedule:
   folder: Commercial
@@ -243,6 +472,15 @@ contract_schedule:
 
 
       | Other party | Contract | Contract date | Value per year |
+    - >-
+      Contracts of {target} and their annual value
+
+
+      Updated {date} by Legal and Finance. This is the contract list that the purchase agreement refers to. Each value
+      is what we bill or spend in a year, to the nearest $1,000.
+
+
+      | Who it is with | Contract name | Signed on | Yearly value |
 
 reserves:
   folder: Accounting/Close
@@ -258,6 +496,15 @@ reserves:
 
 
       | Other party | What it is for | Amount reserved |
+    - >-
+      Claims reserve detail for {target}
+
+
+      Balances on {date}, in U.S. dollars. Each line is the whole reserve for that matter. Accounting reviews this sheet
+      with Legal at each close.
+
+
+      | Name | Description | Reserve balance |
 
 patent_schedule:
   folder: Technology and IP/Patents
@@ -273,3 +520,12 @@ patent_schedule:
 
 
       | Patent number | Title | Held by | Licensee |
+    - >-
+      Patents owned by {target}
+
+
+      Our IP team updated this patent list on {date} for the data room. It covers issued U.S. patents and leaves out
+      pending applications.
+
+
+      | Number | What it covers | Owned by | Licensed out to |

@@ -135,3 +135,24 @@ project:
   - >-
     [new laptops and monitors|a warehouse lighting upgrade|a new expense system|meeting room upgrades|a website
     redesign|new test equipment|a network refresh]
+
+mail_footer:
+  - >-
+    This email is meant only for the people it was sent to. If it reached you by mistake, please [tell the sender and
+    delete it|let us know and do not forward it].
+  - >-
+    {target}, {target_address}. I sometimes send email outside normal hours. Please reply when it suits you.
+  - >-
+    Internal to {target_short}. Please check with [the sender|Legal] before you share this message or its contents with
+    anyone outside the company.
+
+file_stamp:
+  - >-
+    File copy, kept by [Legal Operations|the records team] at {target_short} as document {reference9}. Please ask Legal
+    before you share it outside the company.
+  - >-
+    {target_short} records system, item {reference9}. This is [a complete copy of the original|the final version]. Treat
+    it as confidential, and do not edit it.
+  - >-
+    Saved to the {target_short} document library under {reference9}. If you need [the original|another copy], ask [Legal
+    Operations|the records team] and give them that number.
