@@ -1411,8 +1411,8 @@ assignment:
       thereof.
 
 
-      2. Conveyance. Assignor hereby irrevocably assigns to Assignee all of its right, title and interest in the
-      Assigned Patent, including all accrued causes of action. It retains every other patent that it holds.
+      2. Conveyance. Assignor hereby irrevocably assigns the Assigned Patent to Assignee, with every right, title and
+      interest therein, including all accrued causes of action. It retains every other patent that it holds.
 
 
       3. Consideration. Assignor acknowledges that it has received the agreed consideration in full.

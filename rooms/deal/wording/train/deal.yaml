@@ -222,8 +222,8 @@ purchase_agreement:
       contract or patent of the Company.
 
 
-      (h) Compliance. The Company holds the permits that its business requires, and has filed its tax returns and paid
-      its taxes when due.
+      (h) Compliance. The Company holds the permits that its business requires, and is delinquent in no tax return or
+      payment.
 
 
       (i) Brokers. No broker or finder is entitled to any fee from the Company in connection with this Agreement.
