@@ -7,7 +7,6 @@ from rootstill.rooms.deal.deal import Deal, Engagement
 from rootstill.rooms.deal.money_patterns import order_form, product_of
 from rootstill.rooms.deal.papers import Dollars, Paper, Row
 from rootstill.rooms.deal.terms import Contract
-from rootstill.rooms.deal.writer import days
 
 SHARED_PAPERS = 6
 CONTRACT_SHARE = 0.35
@@ -44,7 +43,7 @@ def add_routine_papers(deal: Deal, others: Sequence[Engagement], matters: Sequen
         if not live or rng.random() > LOOKALIKE_SHARE:
             deal.write(kind, date, **slots)
         elif movers and rng.random() < 0.4:
-            old, new = (f"{deal.names.street()}, {deal.names.city()}" for _ in range(2))
+            old, new = deal.names.address(), deal.names.address()
             deal.write("address_change", date, old_address=old, new_address=new, **movers.pop().slots)
         else:
             customer = deal.names.company()
@@ -71,7 +70,7 @@ def add_shared_papers(deal: Deal) -> dict[str, Paper]:
     terms = {"signing": deal.signing, "closing": deal.closing, "price": price}
     papers = {
         "purchase_agreement": deal.write("purchase_agreement", deal.signing, threshold=deal.threshold, **terms),
-        "deal_minutes": deal.write("deal_minutes", deal.signing - days(2), bidder=deal.bidder.name, **terms),
+        "deal_minutes": deal.write("deal_minutes", deal.before_signing(1, 5), bidder=deal.bidder.name, **terms),
         "disclosure_schedule": deal.write("disclosure_schedule", deal.signing, table("covenants"), table("breaches")),
         "contract_schedule": deal.write("contract_schedule", deal.before_signing(2, 14), table("contracts")),
         "reserves": deal.write("reserves", deal.before_signing(10, 40), table("reserves")),

@@ -10,7 +10,7 @@ from rootstill.rooms.building import spell_date
 from rootstill.rooms.deal.deal import Deal, Engagement
 from rootstill.rooms.deal.findings import Finding, Planted, Source, clause_fact, in_contract
 from rootstill.rooms.deal.papers import Dollars
-from rootstill.rooms.deal.writer import days
+from rootstill.rooms.deal.writer import days, weekday
 
 
 def missing_consent(deal: Deal, it: Engagement, harmful: bool) -> Planted:
@@ -46,10 +46,9 @@ def missed_deadline(deal: Deal, it: Engagement, harmful: bool) -> Planted:
     assert it.term and it.term.days and it.contract.ends
     rng, names = deal.rng, deal.names
     deadline, is_late = it.contract.ends - days(it.term.days), harmful and rng.random() < 0.65
-    sent = deadline + days(rng.randint(4, min(20, it.term.days - 2)) if is_late else -rng.randint(12, 30))
-    old_street, street = names.street(), names.street()
-    old, new = f"{old_street}, {names.city()}", f"{street}, {names.city()}"
-    moved = deadline - days(rng.randint(35, 55))
+    sent = weekday(deadline + days(rng.randint(6, min(20, it.term.days - 2)) if is_late else -rng.randint(12, 30)))
+    old, new = names.address(), names.address()
+    moved = weekday(deadline - days(rng.randint(35, 55)))
     move = Source(deal.write("address_change", moved, old_address=old, new_address=new, **it.slots), new)
     address = old if harmful and not is_late else new
     letter = deal.write("non_renewal", sent, party_address=address, ends=it.contract.ends, **it.slots)
@@ -65,10 +64,10 @@ def missed_deadline(deal: Deal, it: Engagement, harmful: bool) -> Planted:
             ),
         ]
     else:
-        changed = f"states that {it.described} changed its address for notices to {street}"
+        changed = f"states that {it.described} changed its address for notices to {new}"
         astray = f"states that the target's notice to {it.described} went to its old address"
         findings = [
-            Finding("fact", "new address", changed, (move,), figures=(" ".join(street.split()[:2]),)),
+            Finding("fact", "new address", changed, (move,), figures=(" ".join(new.split()[:2]),)),
             Finding("mismatch", "wrong address", astray, sources[1:], "wrong_address"),
         ]
     return Planted([clause_fact(it), *findings, Finding("conclusion", "it renews", renews, sources, "notice_failed")])
@@ -97,7 +96,8 @@ def expired(deal: Deal, it: Engagement, harmful: bool) -> Planted:
     rng, first_end = deal.rng, it.contract.ends
     end = _month_end(deal.before_signing(130, 300) if harmful else deal.closing + days(rng.randint(30, 400)))
     extension = Source(
-        deal.write("extension", first_end - days(rng.randint(5, 25)), ends=first_end, new_end=end, **it.slots), end
+        deal.write("extension", weekday(first_end - days(rng.randint(5, 25))), ends=first_end, new_end=end, **it.slots),
+        end,
     )
     months = sorted({_month_end(deal.signing - days(back)) for back in range(35, 385, 14)})
     first_number, monthly = rng.randrange(10_000, 90_000), it.value / 12
@@ -138,7 +138,9 @@ def other_owner(deal: Deal, it: Engagement, harmful: bool) -> Planted:
         {"patent": other, "invention": other_invention} if harmful else {"patent": patent, "invention": invention}
     )
     deed = Source(
-        deal.write("assignment", it.contract.signed - days(deal.rng.randint(20, 200)), owner=owner.name, **assigned)
+        deal.write(
+            "assignment", weekday(it.contract.signed - days(deal.rng.randint(20, 200))), owner=owner.name, **assigned
+        )
     )
     extract = deal.write(
         "register_extract", deal.before_signing(3, 40), owner=owner.name, patent=patent, invention=invention

@@ -12,7 +12,7 @@ from rootstill.rooms.deal.names import Company, Names
 from rootstill.rooms.deal.papers import Dollars, Paper, Row
 from rootstill.rooms.deal.recast import recast, years_later
 from rootstill.rooms.deal.terms import Contract, Term
-from rootstill.rooms.deal.writer import Writer, days
+from rootstill.rooms.deal.writer import Writer, days, weekday
 
 FIRST_SIGNING = datetime.date(2025, 1, 15)
 LEAST_AGE_DAYS = 430
@@ -58,14 +58,14 @@ class Deal:
         self.rng, self.names = rng, Names(rng)
         self.target, self.buyer, self.seller, self.bidder = (self.names.company() for _ in range(4))
         """`bidder` nearly bought the target a year earlier."""
-        self.signing = FIRST_SIGNING + days(rng.randrange(700))
-        self.closing = self.signing + days(rng.randrange(45, 120))
+        self.signing = weekday(FIRST_SIGNING + days(rng.randrange(700)))
+        self.closing = weekday(self.signing + days(rng.randrange(45, 120)))
         self.threshold = Dollars(rng.randrange(4, 13) * 250_000)
         """The annual value from which a contract's consent is a condition of closing."""
         companies = {"target": self.target, "buyer": self.buyer, "seller": self.seller}
         known: dict[str, object] = {role: company.name for role, company in companies.items()}
         known |= {f"{role}_short": company.short for role, company in companies.items()}
-        known["target_address"] = f"{self.names.street()}, {self.names.city()}"
+        known["target_address"] = self.names.address()
         self.writer = Writer(rng, split, self.names, known)
         self.papers: list[Paper] = []
         self.engagements: list[Engagement] = []
@@ -74,8 +74,7 @@ class Deal:
 
     def before_signing(self, least: int, most: int) -> datetime.date:
         """Draw a weekday that is about so many days before the signing."""
-        day = self.signing - days(self.rng.randint(least, most - 2))
-        return day - days(max(0, day.weekday() - 4))
+        return weekday(self.signing - days(self.rng.randint(least, most - 2)))
 
     def write(self, kind: str, date: datetime.date, *tables: Sequence[Row], **slots: object) -> Paper:
         self.papers.append(paper := self.writer.paper(kind, date, *tables, **slots))
@@ -114,7 +113,7 @@ class Deal:
         self.papers.append(paper)
         self.engagements.append(engagement)
         if former:
-            changed = max(contract.signed + days(3), self.before_signing(415, 428))
+            changed = weekday(contract.signed + days(rng.randint(8, 25)))
             self.write("name_change", changed, former=former.name, **engagement.slots)
         return engagement
 

@@ -8,7 +8,7 @@ import datetime
 from rootstill.rooms.deal.deal import Deal, Engagement
 from rootstill.rooms.deal.findings import Finding, Planted, Source, clause_fact, in_contract
 from rootstill.rooms.deal.papers import Dollars, Paper
-from rootstill.rooms.deal.writer import days
+from rootstill.rooms.deal.writer import days, weekday
 
 _CLAIMS = {"confiden": "confidentiality", "infring": "infringement", "indemn": "indemnity"}
 """What a demand is about, by a word in the clause that lifts the cap."""
@@ -27,7 +27,7 @@ def lower_price(deal: Deal, it: Engagement, harmful: bool) -> Planted:
         "party_short": customer.short,
         "agreement": "standard terms of sale",
     }
-    other_units, earlier = round(units * rng.uniform(0.4, 0.95)), date - days(rng.randint(5, 60))
+    other_units, earlier = round(units * rng.uniform(0.4, 0.95)), weekday(date - days(rng.randint(5, 60)))
     other = Source(order_form(deal, theirs, product, other_price, other_units, earlier), other_price)
     excess = Dollars((price - other_price) * units)
     lower = f"states that {customer.name} pays {other_price} a unit"
@@ -102,7 +102,12 @@ def below_minimum(deal: Deal, it: Engagement, harmful: bool) -> Planted:
     total = sum(amount for _, _, amount, status in orders if status == "Fulfilled")
     minimum = Dollars(round(total * (rng.uniform(1.06, 1.2) if harmful else rng.uniform(0.8, 0.94)), -3))
     amended = deal.write(
-        "minimum_amendment", start - days(rng.randint(3, 15)), minimum=minimum, start=start, end=end, **it.slots
+        "minimum_amendment",
+        weekday(start - days(rng.randint(3, 13))),
+        minimum=minimum,
+        start=start,
+        end=end,
+        **it.slots,
     )
     amendment, log = (
         Source(amended, minimum),

@@ -16,10 +16,20 @@ _TRADES = (
 )
 _FORMS = (", Inc.", ", Inc.", " LLC", " Corporation", " Ltd.")
 _STREETS = "Avenue Street Road Boulevard Parkway Drive"
-_CITIES = (
-    "Columbus, Ohio; Austin, Texas; Denver, Colorado; Raleigh, North Carolina; Portland, Oregon; Tampa, Florida; "
-    "Madison, Wisconsin; Richmond, Virginia; Omaha, Nebraska; Boise, Idaho; Hartford, Connecticut; Tucson, Arizona"
-)
+_CITIES = {
+    "Columbus, Ohio": 43215,
+    "Austin, Texas": 78701,
+    "Denver, Colorado": 80202,
+    "Raleigh, North Carolina": 27601,
+    "Portland, Oregon": 97204,
+    "Tampa, Florida": 33602,
+    "Madison, Wisconsin": 53703,
+    "Richmond, Virginia": 23219,
+    "Omaha, Nebraska": 68102,
+    "Boise, Idaho": 83702,
+    "Hartford, Connecticut": 6103,
+    "Tucson, Arizona": 85701,
+}
 _TREES = (
     "Alder Aspen Birch Cedar Chestnut Cypress Elm Hawthorn Hazel Hemlock Hickory Juniper Larch Laurel Linden Magnolia "
     "Maple Mulberry Poplar Redwood Rowan Sequoia Spruce Sycamore Tamarack Walnut Willow"
@@ -62,9 +72,10 @@ class Names:
         self._used.add(str(number))
         return number
 
-    def street(self) -> str:
-        rng = self._rng
-        return f"{rng.randrange(100, 2000)} {rng.choice(_TREES.split())} {rng.choice(_STREETS.split())}"
+    def address(self) -> str:
+        rng, city = self._rng, self.city()
+        street = f"{rng.randrange(100, 1900)} {rng.choice(_TREES.split())} {rng.choice(_STREETS.split())}"
+        return f"{street}, {city} {_CITIES[city]:05d}"
 
     def city(self) -> str:
-        return self._rng.choice(_CITIES.split("; "))
+        return self._rng.choice(list(_CITIES))

@@ -41,6 +41,11 @@ def days(count: int) -> datetime.timedelta:
     return datetime.timedelta(count)
 
 
+def weekday(day: datetime.date) -> datetime.date:
+    """Move a day of the weekend back to its Friday."""
+    return day - days(max(0, day.weekday() - 4))
+
+
 class Writer:
     """Fills in one split's templates. `known` are the slots that are the same in every paper."""
 
@@ -84,9 +89,9 @@ class Writer:
             "days": lambda: rng.choice((10, 15, 20, 30, 45, 60, 90)),
             "percent": lambda: f"{rng.randrange(10, 95) / 10}%",
             "reference": lambda: f"{rng.choice('ABCDEFGHJK')}{rng.choice('LMNPRSTVW')}-{rng.randrange(10**4, 10**5)}",
-            "earlier": lambda: date - days(rng.randrange(5, 60)),
-            "later": lambda: date + days(rng.randrange(7, 45)),
+            "earlier": lambda: weekday(date - days(rng.randrange(5, 60))),
+            "later": lambda: weekday(date + days(rng.randrange(7, 45))),
             "city": names.city,
-            "address": lambda: f"{names.street()}, {names.city()}",
+            "address": names.address,
             "other": lambda: names.company().name,
         }
