@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rootstill.rooms import *  # noqa: F403
 
 _HOMES = {
-    "cli": "STAGES review run_stages",
+    "cli": "STAGES build_deal_rooms review run_stages",
     "core": "Config Grade Rollout RootstillError RunFolder Trajectory load_config",
     "grading": "BlindFloor blind_floor grade_by_rules",
     "rooms": "Room build_cuad_rooms generate_rooms load_folder load_rooms split_rooms",

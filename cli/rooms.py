@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from rootstill.cli.output import AsJson, print_json, print_rows, print_text
+from rootstill.cli.output import AsJson, Overrides, print_json, print_rows, print_text
+from rootstill.core.config_loading import load_config
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import Split
 from rootstill.rooms import Room, build_cuad_rooms, generate_rooms, load_folder, load_rooms, split_rooms
-from rootstill.rooms.synthetic.generator import Preset
+from rootstill.rooms.generate import Preset
 from rootstill.rooms.task import NoTasks
 
 app = typer.Typer(help="Make rooms and look into them.")
@@ -20,6 +21,7 @@ app = typer.Typer(help="Make rooms and look into them.")
 Count = Annotated[int, typer.Option(help="How many rooms.")]
 Docs = Annotated[str, typer.Option(metavar="MIN:MAX", help="Documents in the smallest and the largest room.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
+Office = Annotated[bool, typer.Option("--office", help="Write Word, Excel, mail and PDF files.")]
 Plain = Annotated[bool, typer.Option("--plain", help="One folder of documents, even if a task.json lies below.")]
 Side = Annotated[Split, typer.Option(help="Rooms for `eval` share nothing with rooms for `train`.")]
 
@@ -39,6 +41,30 @@ def _rooms_or_folder(path: Path, plain: bool) -> list[Room]:
 
 
 @app.command()
+def deal(
+    source: Annotated[Path, typer.Argument(help="CUAD's folder, or a folder of your own contracts.")],
+    out: Path,
+    overrides: Overrides = None,
+    count: Count = 8,
+    docs: Docs = "50:200",
+    seed: Seed = 0,
+    split: Side = "train",
+    office: Office = False,
+    config: Annotated[
+        str | None, typer.Option(help="For your own contracts: a config, whose `author` reads them.")
+    ] = None,
+) -> None:
+    """Build deals around real contracts, with planted issues, their harmless twins, and a rubric."""
+    from rootstill.pipeline.deal_rooms import build_deal_rooms
+
+    if overrides and not config:
+        raise RootstillError(f"{overrides[0]} would change a config, and there is none; add --config, or remove it")
+    sizes, loaded = _parse_docs(docs), load_config(config, overrides or ()) if config else None
+    build_deal_rooms(source, out, count, sizes, seed=seed, split=split, office=office, config=loaded)
+    note(f"rooms: wrote {count} to {out}, from the {split} side of the contracts")
+
+
+@app.command()
 def generate(
     out: Path,
     count: Count = 8,
@@ -47,7 +73,7 @@ def generate(
     split: Side = "train",
     preset: Annotated[Preset, typer.Option(help="`mini` is for very small models.")] = "default",
     doc_tokens: Annotated[int, typer.Option(min=1, help="The mean length of a document.")] = 1000,
-    office: Annotated[bool, typer.Option("--office", help="Write Word, Excel, mail and PowerPoint files.")] = False,
+    office: Office = False,
     cuad: Annotated[Path | None, typer.Option(metavar="CUAD_DIR", help="Mix in real contracts from here.")] = None,
     cuad_share: Annotated[float, typer.Option(min=0, max=1, help="Their share of a room's documents.")] = 0.1,
 ) -> None:

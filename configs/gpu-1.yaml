@@ -1,14 +1,16 @@
 # One 80 GB GPU. One vLLM server is the root, the sub-agents and the judge; it sleeps while the adapter trains.
+# The rooms are deals around the contracts of CUAD, which is fetched if it is not there.
+# For contracts of your own: SET="rooms.build.contracts=my-contracts".
 # For rooms of your own: SET="rooms.all=harvey-labs/tasks/diligence", or rooms.train and rooms.eval.
 run_dir: runs/gpu-1
 rooms:
   build:
-    kind: cuad
+    kind: deal
     cuad_dir: ${ROOTSTILL_CUAD:-data/cuad}
-    train_rooms: 32
+    train_rooms: 100
     eval_rooms: 20
-    min_docs: 8
-    max_docs: 64
+    min_docs: 50
+    max_docs: 200
 root:
   engine: vllm
   model: Qwen/Qwen3.5-9B

@@ -12,26 +12,36 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.functions import FunctionRef
 from rootstill.core.records import Turn
 from rootstill.core.references import Source, protect_config, with_references
-from rootstill.core.roles import JudgeConfig, RoleConfig, SubagentConfig, SupervisorConfig, TeacherConfig, TrainedRole
+from rootstill.core.roles import (
+    AuthorConfig,
+    JudgeConfig,
+    RoleConfig,
+    SubagentConfig,
+    SupervisorConfig,
+    TeacherConfig,
+    TrainedRole,
+)
 from rootstill.core.section import Count, Seconds, Section, Share, UserPath
 from rootstill.core.table_files import format_of, holds_shards, is_glob, is_saved_dataset
 
 
 class BuildConfig(Section):
-    kind: Literal["generate", "cuad"] = "generate"
-    """`generate` plants findings in synthetic documents; `cuad` uses real contracts."""
+    kind: Literal["generate", "cuad", "deal"] = "generate"
+    """`deal` builds deals around real contracts, and `generate` around built-in ones; `cuad` has no deal."""
+    contracts: UserPath | None = None
+    """For `deal`: a folder of your own contracts, which the `author` reads, in place of CUAD."""
     preset: Literal["default", "mini"] = "default"
     """For `generate`. `mini` is a room that a 135M model can read."""
     cuad_dir: UserPath = Path("data/cuad")
-    """A folder that holds CUAD v1."""
+    """A folder that holds CUAD v1. `deal` fetches it if it is not there."""
     max_chars: Annotated[int, Field(ge=300)] | None = None
     """For `cuad`: a longer contract is replaced by a labelled excerpt of at most this length."""
     tuning: bool = False
-    """For `cuad`: hold out training contracts instead, to choose settings without seeing the held-out ones."""
+    """For `deal` and `cuad`: hold out training contracts instead, to choose settings with the held-out ones unseen."""
     doc_tokens: Count = 1000
     """For `generate`: the mean length of a document."""
     office: bool = False
-    """For `generate`: write Word, Excel, mail and PowerPoint files."""
+    """For `deal` and `generate`: write Word, Excel, mail and PDF files."""
     cuad_share: Share = 0.0
     """For `generate`: the share of documents that are real contracts from `cuad_dir`."""
     train_rooms: Count = 32
@@ -44,6 +54,12 @@ class BuildConfig(Section):
     """Documents in the largest room."""
     seed: int = 0
     """The same seed gives the same rooms."""
+
+    @model_validator(mode="after")
+    def _contracts_are_used(self) -> Self:
+        if self.contracts and self.kind != "deal":
+            raise ValueError(f"kind={self.kind} does not read `contracts`; set kind=deal")
+        return self
 
 
 class ColumnsConfig(Section):
@@ -100,6 +116,10 @@ class RoomsConfig(Section):
 
     def has(self, split: str) -> bool:
         return bool(getattr(self, split) or self.all or self.build)
+
+    @property
+    def needs_author(self) -> bool:
+        return bool(self.build and self.build.contracts) and not (self.all or (self.train and self.eval))
 
 
 class VllmConfig(Section):
@@ -496,7 +516,7 @@ class Serving:
         return [self.lora_rank] * self.adapted.count(served.model)
 
 
-_INHERITING = ("subagent", "judge", "supervisor")
+_INHERITING = ("subagent", "judge", "supervisor", "author")
 SAME_SERVER = ("engine", "url", "api_key_env", "timeout_s", "retries")
 SAME_MODEL = ("model", "revision", "served_name", "dtype", "context_tokens", "price")
 
@@ -510,6 +530,7 @@ class Config(Section):
     root: RoleConfig
     subagent: SubagentConfig
     judge: JudgeConfig
+    author: AuthorConfig
     teacher: TeacherConfig | None = None
     """A [model to learn from](distilling.md#learn-from-a-teacher), which samples the first round."""
     vllm: VllmConfig = VllmConfig()
@@ -637,6 +658,7 @@ class Config(Section):
         roles = {key: getattr(self, key) for key in ("root", "subagent", "supervisor", "teacher", "judge")}
         for number, judge in enumerate(self.eval_judges if self.eval.judge else ()):
             roles[f"eval.judge[{number}]" if number else "eval.judge"] = judge
+        roles["author"] = self.author if self.rooms.needs_author else None
         return {key: role for key, role in roles.items() if role and role.needs_model}
 
     @property

@@ -62,7 +62,15 @@ class _Blank(dict[str, Any]):
     """A key with nothing after it. Over a section it changes nothing, and anywhere else it is null."""
 
 
-_PATH_KEYS = {"run_dir", "rooms.train", "rooms.eval", "rooms.all", "rooms.build.cuad_dir", "harness.prompt"}
+_PATH_KEYS = {
+    "run_dir",
+    "rooms.train",
+    "rooms.eval",
+    "rooms.all",
+    "rooms.build.cuad_dir",
+    "rooms.build.contracts",
+    "harness.prompt",
+}
 _TEXT_KEYS = {"model", "revision", "served_name"}
 """Their values stay as they are typed, although a commit such as 0123456 or 123e456 looks like a number."""
 

@@ -209,6 +209,11 @@ class SubagentConfig(RoleConfig):
     thinking: bool | None = False
 
 
+class AuthorConfig(RoleConfig):
+    temperature: Annotated[float, Field(ge=0)] = 0.0
+    thinking: bool | None = False
+
+
 TrainedRole = Literal["root", "subagent"]
 TRAINED_ROLES: tuple[TrainedRole, ...] = ("root", "subagent")
 

@@ -32,12 +32,13 @@ repeated key is an error. `key=null` unsets a key, and a section with nothing un
 
 ## Roles
 
-`root`, `subagent`, `judge`, `eval.judge`, `teacher` and `supervisor` take these keys. The last two have the root's
-defaults, but the supervisor has `max_tokens: 1024` and `thinking: false`. A role that names no `engine` or `url` uses
-the root's. One that names no `model` uses the root's, and by default its `context_tokens`; such an `eval.judge` is
-`judge` with your changes. Roles that share a vLLM server share the root's `timeout_s` and `retries`.
+`root`, `subagent`, `judge`, `eval.judge`, `teacher`, `supervisor` and `author` take these keys. The last three have the
+root's defaults, but the supervisor has `max_tokens: 1024`, the author `temperature: 0`, and both `thinking: false`.
+A role that names no `engine` or `url` uses the root's. One that names no `model` uses the root's, and by default
+its `context_tokens`; such an `eval.judge` is `judge` with your changes. Roles that share a vLLM server share the
+root's `timeout_s` and `retries`.
 """
-ROLES = ("root.", "subagent.", "judge.", "eval.judge.")
+ROLES = ("root.", "subagent.", "judge.", "eval.judge.", "author.")
 
 
 def default(field: FieldInfo) -> str:

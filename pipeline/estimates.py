@@ -91,6 +91,8 @@ def check_serving(config: Config, hardware: Hardware) -> Iterator[Check]:
         "eval": sampling,
         **{key.replace(".", " "): [role] for key, role in config.roles.items() if key.startswith("eval.judge")},
     }
+    if config.rooms.needs_author:
+        stages["author"] = [config.author]
     if config.teacher:
         stages["teacher"] = [*teacher_sections(config)[:2], *sampling[2:]]
     if supervisor := config.for_any_stage().roles.get("supervisor"):  # Its own stage trains it, beside the others.

@@ -12,9 +12,9 @@ from rootstill.sampling.experiment import Experiment
 
 
 @contextlib.contextmanager
-def for_writing(config: Config, quiet: bool = False) -> Iterator[Experiment]:
+def for_writing(config: Config, quiet: bool = False, may_prepare: bool = True) -> Iterator[Experiment]:
     """Lock a new or existing run."""
-    with RunFolder.locked(config.run_dir) as run, _opened(config, run, quiet) as experiment:
+    with RunFolder.locked(config.run_dir) as run, _opened(config, run, quiet, may_prepare) as experiment:
         yield experiment
 
 
@@ -31,7 +31,7 @@ def for_reading(config: Config) -> Iterator[Experiment]:
             _link_files(config.run_dir.resolve(), run.path)
         else:
             run = RunFolder(run.path, draft=run.manifest())
-        yield stack.enter_context(_opened(config, run, quiet=True))
+        yield stack.enter_context(_opened(config, run, quiet=True, may_prepare=False))
 
 
 def migrate_if_possible(config: Config) -> None:
@@ -42,12 +42,12 @@ def migrate_if_possible(config: Config) -> None:
 
 
 @contextlib.contextmanager
-def _opened(config: Config, run: RunFolder, quiet: bool) -> Iterator[Experiment]:
+def _opened(config: Config, run: RunFolder, quiet: bool, may_prepare: bool) -> Iterator[Experiment]:
     if run.manifest().unmigrated is not None:
         from rootstill.migration.runs import migrate
 
         migrate(config, run)
-    with contextlib.closing(Experiment(config, run, quiet)) as experiment:
+    with contextlib.closing(Experiment(config, run, quiet, may_prepare)) as experiment:
         yield experiment
 
 

@@ -25,7 +25,7 @@ from rootstill.pipeline.checks import check_ahead
 from rootstill.pipeline.estimates import Check, guarded
 from rootstill.pipeline.opening import for_writing
 from rootstill.rooms.room import Room
-from rootstill.rooms.run_rooms import Rooms
+from rootstill.rooms.run_rooms import NotPrepared, Rooms
 from rootstill.training.model import Route
 from rootstill.training.trial import try_training
 
@@ -34,18 +34,20 @@ def plan_run(config: Config, gpu_gb: float | None = None) -> list[Check]:
     """Check the run on this machine, or on one whose GPUs each have `gpu_gb` of memory."""
     gpus = max(config.train.processes, config.vllm.replicas * config.vllm.tensor_parallel)
     hardware = assumed_hardware(gpus, gpu_gb) if gpu_gb else local_hardware()
-    with for_writing(config) as experiment:
+    with for_writing(config, may_prepare=False) as experiment:
         rooms: Rooms = {"train": [], "eval": []}
 
-        def check_rooms() -> tuple[()]:
-            rooms.update({split: experiment.rooms[split] for split in SPLITS if config.rooms.has(split)})
-            check_ahead(
-                experiment, {"rooms", "train", *["grade"] * bool(rooms["train"]), *["eval"] * bool(rooms["eval"])}
-            )
+        def check_rooms() -> Iterator[Check]:
+            try:
+                rooms.update({split: experiment.rooms[split] for split in SPLITS if config.rooms.has(split)})
+                check_ahead(
+                    experiment, {"rooms", "train", *["grade"] * bool(rooms["train"]), *["eval"] * bool(rooms["eval"])}
+                )
+            except NotPrepared as reason:
+                yield Check("rooms", "warn", f"{reason}. Then plan again, to check the rooms and count their tokens")
             experiment.filter  # noqa: B018  # This loads the user's rules and tools.
             for tool in config.harness.tools:
                 experiment.function(tool)
-            return ()
 
         return [*guarded("rooms", check_rooms), *_checks(config, hardware, rooms["train"], rooms["eval"])]
 

@@ -27,6 +27,7 @@ from rootstill.harness.setup import Setup
 from rootstill.harness.tools import check_names
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import Rooms, RunRooms
+from rootstill.sampling.author import Author
 from rootstill.sampling.jobs import Arm
 
 Value = TypeVar("Value")
@@ -35,10 +36,14 @@ Value = TypeVar("Value")
 class Experiment:
     """Each part is resolved when it is first needed, and then stays as it is. Close it with `contextlib.closing`."""
 
-    def __init__(self, config: Config, run: RunFolder, quiet: bool = False) -> None:
+    def __init__(self, config: Config, run: RunFolder, quiet: bool = False, may_prepare: bool = True) -> None:
+        """Without `may_prepare`, building rooms neither fetches CUAD nor calls the author."""
+        self._may_prepare = may_prepare
         self.config, self.run = config.with_defaults(run.home.manifest().defaults), run
         need_rubrics = any(judge.kind != "function" for judge in (config.judge, *config.eval_judges))
-        self.rooms: Rooms = RunRooms(config.rooms, config.selection.rooms, run, need_rubrics, quiet)
+        self.rooms: Rooms = RunRooms(
+            config.rooms, config.selection.rooms, run, need_rubrics, quiet, self.author, may_prepare
+        )
         self._resolved: dict[object, Any] = {}
 
     def close(self) -> None:
@@ -75,6 +80,18 @@ class Experiment:
             return [*self.config.for_any_stage().roles.values(), *arms]
 
         return self._once(role, lambda: resolve(self.run.home, role, key, beside()))
+
+    def author(self) -> Author:
+        """Return the reader of `rooms.build.contracts`."""
+        config = self.config
+        folder = config.rooms.build and config.rooms.build.contracts
+        assert folder
+        return self._once(
+            "author",
+            lambda: Author(
+                folder, self.actor("author", config.author), config.serving, self.run.home, self._may_prepare
+            ),
+        )
 
     def setup(self, sections: Sections) -> Setup:
         """Resolve a root, its sub-agents and its harness. Adapters and a supervisor are added to the result."""
