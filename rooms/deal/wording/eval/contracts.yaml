@@ -386,8 +386,8 @@ address_change:
 
 
       Please treat this letter as our official notice of a new address under the {agreement}. Until now, you have sent
-      notices to {old_address}. Effective immediately, we will be treated as having a notice from {target} only when it
-      is sent to the new office. One that goes anywhere else has no effect.
+      notices to {old_address}. From today, a notice from {target} is effective only if you send it to the new office.
+      One that goes anywhere else does not count.
 
 
       The front desk accepts deliveries on business days from [8|9] a.m. to 5 p.m. The rest of the agreement is
@@ -802,8 +802,7 @@ demand:
       backup if you ask.
 
 
-      Why the amount is not capped. You may be thinking of a limit on liability. Under {clause}, there is none for a
-      claim like this one.
+      Why the amount is not capped. Under {clause}, no limit on liability applies to a claim like this one.
 
 
       What to do now. Pay by wire within [15|30] days. Tell your insurers about this claim, and preserve all related
@@ -991,8 +990,8 @@ order_form:
       extra.
 
 
-      3. Shipping. We will deliver to {party_short} in {city}, in [one shipment|up to three shipments] over the next
-      [60|90] days. Risk of loss passes on delivery.
+      3. Shipping. We will deliver to {party_short} in {city}, in [one shipment|up to three shipments] within [60|90]
+      days. Risk of loss passes on delivery.
 
 
       4. Billing. Invoices are due in 30 days. Please quote the number above when you pay.
@@ -1205,7 +1204,7 @@ order_log:
 
 
       Exported from the {target} purchasing system on {date}. Vendor: {party}. Contract: {agreement}. All orders for the
-      most recent contract year are included.
+      most recent commitment period are included.
 
 
       | Order no. | Order date | Value (USD) | Current state |

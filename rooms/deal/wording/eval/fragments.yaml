@@ -7,7 +7,7 @@ invention:
     calibrating|reducing power use in] [networked sensors|battery modules|conveyor drives|cooling units|metering
     pumps|wireless gateways]
   - >-
-    [Self-aligning|Low-friction|Tamper-evident|Foldable|Vibration-damped] [cable connector|valve housing|mounting
+    [Self-aligning|Corrosion-resistant|Tamper-evident|Foldable|Vibration-damped] [cable connector|valve housing|mounting
     assembly|container closure|sensor enclosure]
   - >-
     [Adaptive|Secure|Distributed|Low-latency] [routing|indexing|compression|synchronization] of [telemetry
@@ -28,8 +28,8 @@ reserve_purpose:
 
 claim_of_confidentiality:
   - >-
-    [One of your managers|A {target_short} employee] sent our confidential [business plan|cost data|customer list] to an
-    outside company without our permission. We have since lost business because of it.
+    [One of your managers|An employee of {target_short}] sent our confidential [business plan|cost data|customer list]
+    to an outside company without our permission. We have since lost business because of it.
   - >-
     {target_short} left our confidential [technical files|financial forecasts] in a folder that anyone on the internet
     could open. We had to investigate and to notify the people affected.
@@ -90,15 +90,11 @@ to_target:
 
 greeting:
   - >-
-    [Dear {@addressee}:|Hello,]
-
-addressee:
-  - >-
-    [Legal Team|Contracts Team|Colleagues]
+    [Dear Colleagues:|Hello,|Good morning,|Good afternoon,]
 
 signoff:
   - >-
-    [Sincerely|Regards|Thank you],
+    [Sincerely|Regards|Best regards],
 
 officer:
   - >-
@@ -148,11 +144,11 @@ mail_footer:
 
 file_stamp:
   - >-
-    File copy, kept by [Legal Operations|the records team] at {target_short} as document {reference9}. Please ask Legal
-    before you share it outside the company.
+    Filing note: this copy is kept by [Legal Operations|the records team] at {target_short} as document {reference9}.
+    Please ask Legal before you share it outside the company.
   - >-
-    {target_short} records system, item {reference9}. This is [a complete copy of the original|the final version]. Treat
-    it as confidential, and do not edit it.
+    Filing note: {target_short} records system, item {reference9}. This is [a complete copy of the original|the final
+    version]. Please do not edit or rename it.
   - >-
-    Saved to the {target_short} document library under {reference9}. If you need [the original|another copy], ask [Legal
-    Operations|the records team] and give them that number.
+    Filing note: saved to the {target_short} document library under {reference9}. If you need [the original|another
+    copy], ask [Legal Operations|the records team] and give them that number.

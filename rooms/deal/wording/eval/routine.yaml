@@ -124,7 +124,7 @@ account_mail:
       Account Manager, {target_short}
 
 
-      On {earlier}, {party} wrote:
+      On {date}, {party} wrote:
 
       > Can we move our regular call? Several of us will be at [a trade show|a team offsite] in {city}. Any morning
       after that is fine.
@@ -151,7 +151,7 @@ account_mail:
       Account Manager, {target_short}
 
 
-      On {earlier}, {party} wrote:
+      On {date}, {party} wrote:
 
       > I am moving to a new role in {city}, next month. A colleague from our [operations|partnerships] team will take
       over our regular calls and has already read the file. Our shared mailbox stays the same. It has been a pleasure
@@ -179,7 +179,7 @@ account_mail:
       Operations Coordinator, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > You want the {agreement}. It is in the contract system under {party}, record {reference}. I have given your team
       read access. Please use that version, since it has both signatures. If anyone has questions after reading it, they
@@ -207,7 +207,7 @@ account_mail:
       Operations Manager, {target_short}
 
 
-      On {earlier}, {party} wrote:
+      On {date}, {party} wrote:
 
       > We are flying in from {city}, the night before, and can be with you by [9|10] a.m. There will be [three|four] of
       us. One is vegetarian. We do not need slides. It will just be good to put faces to names.
@@ -1577,7 +1577,7 @@ office_mail:
       Operations Manager, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > This is the hotel's standard form, and it looks fine. I have two small edits. Please use our full name,
       {target}, and ask them to confirm that the meeting room is included. After that you can sign. It does not need to
@@ -1608,7 +1608,7 @@ office_mail:
       Operations Lead, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > Thanks for asking first. Our policy allows modest, occasional gifts and meals under $100, as long as we are not
       choosing a vendor at the time. Cash and gift cards are never OK. Please log it either way.
@@ -1635,7 +1635,7 @@ office_mail:
       Project Coordinator, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > A department head can sign anything up to $25,000 that is in the budget. Above that, it goes to the CFO. If the
       vendor uses our form, you do not need a legal review. Just upload the signed copy so that we can find it later.
@@ -1662,7 +1662,7 @@ office_mail:
       Office Manager, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > I have refreshed the offer letter template. The terms are the same, but it is a page shorter and easier to read.
       Please keep sending the confidentiality and inventions agreement with it. I am also happy to do the usual
@@ -1939,7 +1939,7 @@ delivery_note:
 
 working_notes:
   folder: Commercial/Account Notes
-  labels: [Meeting Notes, Minutes, Record]
+  labels: [Meeting Notes, Memo, Record]
   forms: [docx, pdf]
   routine: contract
   weight: 1.5
@@ -1985,7 +1985,7 @@ working_notes:
       how our {@team} group is organized. I said that I would find a volunteer.
 
 
-      I told them about our plans for {@project}, in case they notice any change when they visit or call.
+      I gave them our holiday calendar and the name of my backup. They had no other questions.
 
 
       To do: send a speaker's name by {later}, and accept the new invitations.
@@ -2262,7 +2262,7 @@ portal_mail:
       Operations Analyst, {target_short}
 
 
-      On {earlier}, {party} wrote:
+      On {date}, {party} wrote:
 
       > We are upgrading our portal on {later}. It will be offline for about [two|three] hours that evening. Your files
       and user names will carry over. The first time that you sign in afterward, you will be asked to set up two-step
@@ -2290,7 +2290,7 @@ portal_mail:
       IT Operations, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > A shared folder is fine, and it is safer than attachments. Please limit it to the people at {party} who need it,
       and keep our internal notes somewhere else. Let me know when it is ready so that I can add it to our records.
@@ -2317,7 +2317,7 @@ portal_mail:
       Billing Operations, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > Yes, this is a normal request. We work with {party} under the {agreement}, and the message came from their usual
       contact. Use the signed form in the Finance folder. The legal name on it should read {target}. Please upload it
@@ -2352,7 +2352,7 @@ billing_mail:
       Finance Operations, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > I understand that you are matching each account to a contract as part of the finance system cleanup. For this
       one, the legal name is {party}, and the contract is the {agreement}. You can copy the record number from the top
@@ -2380,7 +2380,7 @@ billing_mail:
       Billing Operations, {target_short}
 
 
-      On {earlier}, {party} wrote:
+      On {date}, {party} wrote:
 
       > We ran your sample through our scanner, and it read every field. The larger type is a nice change. Please keep
       the reference to the {agreement} near the top of the page, since that is how we route things to the right team. No
@@ -2408,7 +2408,7 @@ billing_mail:
       Accounting Operations, {target_short}
 
 
-      On {earlier}, Legal wrote:
+      On {date}, Legal wrote:
 
       > Yes, you can give the auditors a copy of the {agreement} with {party}. They have a duty to keep it confidential.
       Please use their secure portal, and send the complete signed version instead of selected pages. If they have
