@@ -1,9 +1,10 @@
 """What a rollout did, worked out from its journal and memo. No model is called."""
 
 import contextlib
+import random
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rootstill.core.config import Collapse, CollapseConfig
 from rootstill.core.messages import message_text
@@ -11,8 +12,8 @@ from rootstill.core.records import Rollout, Traits, Trajectory
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.citations import words
 from rootstill.grading.figures import amounts_in, dates_in
-from rootstill.grading.grounding import count_files
-from rootstill.grading.room_index import RoomIndex
+from rootstill.grading.grounding import count_files, without_extracts
+from rootstill.grading.room_index import SAMPLED_PASSAGES, RoomIndex, letters_of
 from rootstill.harness.events import AnswerEvent, CellEvent, delivered_replies, distinct_events, of_kind
 from rootstill.rooms.store import Store, open_store
 
@@ -22,6 +23,8 @@ MIN_REPLIES = 3
 """With fewer different replies, all may rightly say that there is nothing to report."""
 LONGEST_EXTRACT = 1000
 """A shorter answer may rightly be a quotation, so it counts as a paste only if it is most of the room."""
+OWN_WORDS = 0.1
+"""If this share of a memo is its own comment, its short quotations are evidence and no paste."""
 SKETCH_SIZE, SHINGLE_WORDS = 64, 4
 _ESCAPE = re.compile(r"\\(?:[ntrf]|u([0-9a-f]{4})|x([0-9a-f]{2}))")
 
@@ -82,9 +85,19 @@ def _copied(memo: str, store: Store) -> float:
     """Return the share of the memo that is pasted from the room, however it was wrapped or escaped."""
     if len(memo) < min(LONGEST_EXTRACT, store.chars * 0.8):
         return 0.0
-    return RoomIndex(store).share_of(
-        _ESCAPE.sub(lambda it: chr(int(it[1] or it[2], 16)) if it.lastindex else " ", memo)
-    )
+    index, memo = RoomIndex(store), _ESCAPE.sub(lambda it: chr(int(it[1] or it[2], 16)) if it.lastindex else " ", memo)
+    if (share := index.share_of(memo)) and 2 * len(memo) < store.chars:
+        pieces = without_extracts(memo, store, LONGEST_EXTRACT)
+        if (size := len(letters_of("".join(pieces))) / len(letters_of(memo))) >= OWN_WORDS:
+            pasted = max(index.share_of("\n".join(pieces)), _share_found(pieces, index))
+            return size * pasted if pasted < 0.5 else share
+    return share
+
+
+def _share_found(pieces: Sequence[str], index: RoomIndex) -> float:
+    """Estimate the share of some text that is in pieces which stand in the room, however short they are."""
+    sample = random.Random(0).choices(pieces, list(map(len, pieces)), k=SAMPLED_PASSAGES)
+    return sum(index.has_passage([piece]) for piece in sample) / len(sample)
 
 
 def _sketch(trajectory: Trajectory) -> tuple[int, ...]:

@@ -33,11 +33,12 @@ def split_segment(trajectory: Trajectory, segment: int) -> tuple[list[Message], 
 
 
 def clean_messages(trajectory: Trajectory, segment: int, trains_on: TurnRule) -> list[Message]:
-    """Return a segment up to its last trained turn. Any other turn of the root that is kept has `weight` 0.
+    """Return a segment up to its last trained turn. Any other assistant message that is kept has `weight` 0.
 
     A turn in which nothing ran is left out, with the notice that it got. A repaired one is put in the right form.
     """
     messages, exchanges = split_segment(trajectory, segment)
+    messages = [it | {"weight": 0} if it["role"] == "assistant" else it for it in messages]  # A worked example.
     end, previous = len(messages), None
     for exchange in _in_right_form(exchanges, form_of(trajectory)):
         if exchange.turn.handover and previous and previous.turn.lost:  # Its notice was the request for the note.

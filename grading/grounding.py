@@ -19,15 +19,25 @@ MIN_QUOTED_WORDS = 3
 DISTINCT_NAME = 10
 """A shorter end of a file's name, such as `7.docx`, may stand in the room by chance."""
 _OWN_NAME = re.compile(r"(?:memo|report)\.md$", re.I)
+_ABSENT = (
+    r"missing|absent|(?:not|never|n['\u2019]t) (?:been )?"
+    r"(?:in the|provided|supplied|included|found|present|exist|available)"
+)
 _MISSING_BEFORE = re.compile(
-    r"\b(?:no|missing|absent|lacks?|request|(?:not|never) (?:find|locate|contain|include|provided|found))\b"
-    r"[\s:*`\"“]*(?:[\w-]+ ){0,3}[*`\"“]*$",
+    rf"\b(?:{_ABSENT}|no|lacks?|request|obtain|ask|e\.g\.,?|(?:not|never) (?:find|locate|contain|include)"
+    r"|(?:should|must|to|please) (?:provide|supply|upload|send|prepare|create)|saved(?: \w+){0,3} (?:as|to|in))(?!\w)"
+    r"[\s:*`\"“]*(?:(?!(?:in|under|per|see|within) )[\w-]+ ){0,3}[*`\"“]*$",
     re.I,
 )
-_MISSING_AFTER = re.compile(
-    r"[^.;\n]{0,30}\b(?:missing|absent|not (?:been )?(?:in the|provided|included|found|present|exist|available))\b",
-    re.I,
+_MISSING_AFTER = re.compile(rf"[^.;\n]{{0,30}}(?:{_ABSENT})\b(?! (?:an?|the|any|its)\b)", re.I)
+_NEXT_IN_SERIES = re.compile(r"[*`\"”]*(?:,|,? (?:and|or|nor)) [*`\"“]*")
+_LIST_OF_MISSING = re.compile(
+    rf"^(?=.{{0,120}}$)(?:(?=.*(?:{_ABSENT}|outstanding))(?=.*(?:document|file|item|information)|\W*(?:{_ABSENT})\W*$)"
+    r"|(?=.*\brequest))(?:#.*|.*(?::|\*\*) *)\n+(?:(?: *(?:[-*+•]|\d+[.)]) |\|).*\n*)+",
+    re.I | re.M,
 )
+"""A heading or a lead-in such as "Documents to request:", with its list or table."""
+_WEB_ADDRESS = re.compile(r"https?://|\bwww\.")
 _INSIDE = r"(?:(?!\n\n)[^{}]){{1,2000}}?"
 _QUOTATION = re.compile(
     "|".join(
@@ -76,10 +86,13 @@ def check_memo(memo: str, store: Store, brief: str = "") -> Grounding:
 def count_files(memo: str, store: Store, brief: str) -> tuple[int, int]:
     """Count the different files that a memo cites, and the invented ones among them.
 
-    A name is not invented if the room's text mentions it, or the memo says that the file is missing.
+    A name is not invented if the room's text mentions it, or the memo says that the file is missing or asks for it.
     """
     memo, index = _normalised(memo), RoomIndex(store)
     real, unknown, excused = set[bytes](), dict[bytes, str](), set[bytes]()
+    in_lists, series_end = bytearray(len(memo)), -1
+    for block in _LIST_OF_MISSING.finditer(memo):
+        in_lists[block.start() : block.end()] = b"1" * len(block[0])
     for start, end, exists in _file_names(store).named_in(memo):
         key = letters_of(name := memo[start:end])
         if exists:
@@ -87,11 +100,25 @@ def count_files(memo: str, store: Store, brief: str) -> tuple[int, int]:
             continue
         unknown[key] = name
         before, after = memo[max(0, start - 80) : start], memo[end : end + 80]
-        is_own = _is_own(memo, start, name, brief) or _OWN_NAME.search(name)
-        if is_own or _MISSING_BEFORE.search(before) or _MISSING_AFTER.match(after):
+        goes_on = series_end >= 0 and _NEXT_IN_SERIES.fullmatch(memo, series_end, start)
+        if goes_on or in_lists[start] or _MISSING_BEFORE.search(before) or _MISSING_AFTER.match(after):
+            excused.add(key)
+            series_end = end
+        elif _is_own(memo, start, name, brief) or _OWN_NAME.search(name) or _WEB_ADDRESS.search(name):
             excused.add(key)
     invented = sum(not _is_mentioned(name, index) for key, name in unknown.items() if key not in excused)
     return len(real) + invented, invented
+
+
+def without_extracts(memo: str, store: Store, longest: int) -> list[str]:
+    """Return the pieces of a memo's lines between its real file names and quotations of up to `longest` characters."""
+    characters = list(memo)
+    for start, end, exists in _file_names(store).named_in(memo):
+        characters[start:end] = _FILE * (end - start) if exists else characters[start:end]
+    text = "".join(characters)
+    for marked in (_BLOCK_QUOTATION, _QUOTATION):
+        text = marked.sub(lambda match: _FILE if len(match[0]) <= longest else match[0], text)
+    return [piece for piece in re.split(f"[{_FILE}\n]+", text) if letters_of(piece)]
 
 
 def _normalised(memo: str) -> str:
@@ -107,7 +134,8 @@ def _is_mentioned(name: str, index: RoomIndex) -> bool:
     """Say whether the room's text has a name. Its first words may be the memo's own, as in "See Lease 7.docx"."""
     words = name.split()
     tails = [" ".join(words[first:]) for first in range(len(words))]
-    return any(index.has_passage([tail]) for tail in tails[:1] + [it for it in tails[1:] if len(it) >= DISTINCT_NAME])
+    tails[1:] = [tail for tail in tails[1:] if len(tail) >= DISTINCT_NAME]
+    return any(index.has_passage(_OMISSION.split(tail)) for tail in tails)
 
 
 def _is_attachment(name: str, index: RoomIndex) -> bool:

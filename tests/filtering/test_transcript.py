@@ -33,3 +33,9 @@ def test_a_repaired_call_is_exported_in_the_right_form(play):
 def test_a_turn_that_carries_no_loss_has_no_weight(play):
     messages = exported(play(fence("1 / 0"), fence(LAST)), train_failed_turns=False)
     assert [message.get("weight") for message in messages[::2]] == [0, None]
+
+
+def test_a_worked_example_has_no_weight(play):
+    (row,) = text_rows(play(fence(LAST), settings=["harness.prompt=mini"]).trajectory)
+    messages = map(json.loads, row["messages"])
+    assert [message.get("weight") for message in messages if message["role"] == "assistant"] == [0, None]
