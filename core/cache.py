@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import Literal, NamedTuple, get_args
 
 Part = Literal["store", "scans", "index", "copies", "weights"]
 DAY_S = 24 * 3600
+_OURS = re.compile(r"[0-9a-f]{24}(?:-\d+|\.json)?|\.partial-\w+|scans")
+"""The names of entries. `ROOTSTILL_CACHE` may be a folder in which the user has `weights` or an `index` too."""
 
 
 class Entry(NamedTuple):
@@ -30,7 +33,7 @@ def cache_folder(part: Part) -> Path:
     folder = cache_root() / part
     with contextlib.suppress(OSError):  # The cache may be read-only.
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
+        if part != "weights" and folder.stat().st_mode & 0o077:  # That part holds only hashes.
             folder.chmod(0o700)
     return folder
 
@@ -43,7 +46,7 @@ def mark_used(entry: Path) -> None:
 def entries() -> Iterator[Entry]:
     """List what the cache holds. Anything else in its folder is not ours."""
     for part in get_args(Part):
-        for path in sorted((cache_root() / part).glob("*")):
+        for path in sorted(it for it in (cache_root() / part).glob("*") if _OURS.fullmatch(it.name)):
             with contextlib.suppress(FileNotFoundError):
                 size = sum(file.lstat().st_size for file in (path, *path.glob("**/*")) if file.is_file())
                 yield Entry(part, path, size, path.lstat().st_mtime)

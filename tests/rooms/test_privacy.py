@@ -77,3 +77,11 @@ def test_a_run_goes_on_after_the_cache_is_pruned(tmp_path, server, monkeypatch, 
     cli("cache", "prune")
     printed, refusal = world.run("sample", "grade", "filter")
     assert ("0 rollouts to run" in printed, refusal) == (True, "")
+
+
+@pytest.mark.parametrize("mine", ["weights/my-model/model.safetensors", "index/contracts.faiss", "store/notes.txt"])
+def test_pruning_spares_the_users_files_in_a_folder_named_like_ours(cache, cli, mine):
+    (cache / mine).parent.mkdir(parents=True)
+    (cache / mine).touch()
+    cli("cache", "prune")
+    assert (cache / mine).exists()
