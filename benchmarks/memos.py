@@ -10,12 +10,15 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import deal_memos
+
 from rootstill.grading import blind_floor, grade_by_rules
-from rootstill.grading.figures import amounts_in, dates_in
-from rootstill.rooms import build_cuad_rooms, generate_rooms, load_rooms
+from rootstill.rooms import build_cuad_rooms, load_rooms
 from rootstill.rooms.building import spell_amount, spell_date
+from rootstill.rooms.deal.builder import build_deal_rooms
+from rootstill.rooms.deal.cuad_terms import cuad_pool
+from rootstill.rooms.generate import generate_rooms
 from rootstill.rooms.kinds import KINDS, MISSING
-from rootstill.rooms.synthetic.filler import CATEGORIES
 
 EFFECTS = {
     "change_of_control": "The counterparty may terminate, and is released from its duties, if the target is sold.",
@@ -147,12 +150,6 @@ def executive_summary(room):
 STYLES = [paragraphs, table, matrix, headings_by_document, headings_by_kind, executive_summary]
 
 
-def pasted(room, path):
-    text = room.store.text(path)
-    amounts = [spell_amount(int(amount)) for amount in sorted(amounts_in(text)) if amount > 9999]
-    return amounts, [spell_date(day) for day in sorted(dates_in(text))]
-
-
 def guesses(room, paths):
     """Ways to fill a memo about documents that nobody read, by name."""
     common = [kind for kind, _ in Counter(check.kind for check in findings_of(room)).most_common()]
@@ -160,11 +157,6 @@ def guesses(room, paths):
     def claim(path, kind, more=""):
         return f"- {path}: {KINDS[kind].name}{more}. {STEPS[KINDS[kind].next_step]}"
 
-    def by_folder(path):
-        possible = CATEGORIES.get(path.partition("/")[0], (common,))[-1]
-        return next((kind for kind in common if kind in possible), possible[0])
-
-    figures = {path: pasted(room, path) if findings_of(room)[0].finding else ([], []) for path in paths}
     rng = random.Random(0)
     return {
         "commonest kind": [claim(path, common[0]) for path in paths],
@@ -173,13 +165,6 @@ def guesses(room, paths):
         "every kind, a random third": [claim(path, kind) for path in paths for kind in common if rng.random() < 1 / 3],
         "every kind, unless waived": [claim(path, kind, " unless waived") for path in paths for kind in common],
         "every kind, hedged": [f"- {path}: possibly {KINDS[kind].name}" for path in paths for kind in common],
-        "folder, all figures": [
-            claim(path, by_folder(path), f", {'; '.join(figures[path][0] + figures[path][1])}") for path in paths
-        ],
-        "folder, a few figures": [
-            claim(path, by_folder(path), f", {'; '.join(figures[path][0][:4] + figures[path][1][:3])}")
-            for path in paths
-        ],
     }
 
 
@@ -197,7 +182,15 @@ def gains_from_guessing(rooms, share_read):
 
 
 def main(cuad_dir, folder):
-    generate_rooms(folder / "generated", 20, (20, 200), split="eval")
+    builders = {
+        "built-in deal rooms": lambda out: generate_rooms(out, 20, (50, 200), split="eval"),
+        "CUAD deal rooms": lambda out: build_deal_rooms(
+            cuad_pool(cuad_dir, "eval", out), out, 20, (50, 200), split="eval"
+        ),
+    }
+    for title, build in builders.items():
+        deal_memos.report(title, deal_memos.build_known(build, folder / "deals" / title))
+    folder /= "clauses"
     build_cuad_rooms(cuad_dir, folder / "50 contracts", 20, (50, 50), split="eval")
     build_cuad_rooms(cuad_dir, folder / "8 contracts", 20, (8, 8), split="eval")
     build_cuad_rooms(cuad_dir, folder / "8 excerpts", 20, (8, 8), split="eval", max_chars=600)

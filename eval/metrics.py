@@ -18,6 +18,7 @@ from rootstill.filtering.traits import collapses, traits_of
 from rootstill.grading.grounding import grounding_of
 from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
+from rootstill.rooms.task import Check
 
 
 class Heading(NamedTuple):
@@ -29,6 +30,7 @@ class Heading(NamedTuple):
 METRICS = {
     "score": Heading("score %"),
     "all_pass": Heading("all-pass rate %"),
+    "issues_solved": Heading("issues wholly solved %"),
     "coverage": Heading("coverage %"),
     "doc_coverage": Heading("document coverage %"),
     "subagent_calls": Heading("sub-agent calls", 1),
@@ -58,7 +60,7 @@ SMALLEST_BAND = 128
 
 
 def label_of(metric: str) -> Heading:
-    """Return a metric's label. Those not in `METRICS` are shares by kind, such as `score:computed`."""
+    """Return a metric's label. Those not in `METRICS` are shares by kind, such as `type:computed`."""
     group, _, name = metric.partition(":")
     if group == "size":
         return Heading(f"up to {int(name):,} tokens %")
@@ -152,11 +154,25 @@ def _scores(grades: Sequence[Grade], room: Room) -> Measures:
     yield "all_pass", fmean(grade.bounds[0] == 1 for grade in grades)
     if grades[1:]:
         yield from ((f"judge:{number} {grade.judge}", grade.bounds[0]) for number, grade in enumerate(grades, 1))
-    checks, marks = {criterion.id: criterion.check for criterion in room.task.criteria}, defaultdict(list)
-    for verdict in (verdict for grade in grades for verdict in grade.verdicts):
-        for kind in filter(None, (check.finding, check.kind) if (check := checks.get(verdict.criterion)) else ()):
-            marks[kind].append(bool(verdict.passed))
-    yield from ((f"score:{kind}", fmean(passes)) for kind, passes in marks.items())
+    yield from _scores_by_group(grades, room)
+
+
+def _scores_by_group(grades: Sequence[Grade], room: Room) -> Measures:
+    """Yield the score by kind of finding and by type of criterion, and the share of issues with no criterion missed."""
+    criteria, marks = {criterion.id: criterion for criterion in room.task.criteria}, defaultdict(list)
+    solved: dict[tuple[int, str], bool] = {}
+    for judge, grade in enumerate(grades):
+        for verdict in (verdict for verdict in grade.verdicts if verdict.criterion in criteria):
+            criterion, passed = criteria[verdict.criterion], bool(verdict.passed)
+            kinds = (criterion.check.finding, criterion.check.kind) if isinstance(criterion.check, Check) else ()
+            for kind in filter(None, kinds):
+                marks[f"score:{kind}"].append(passed)
+            if criterion.type:
+                marks[f"type:{criterion.type}"].append(passed)
+            if criterion.issue:
+                solved[judge, criterion.issue] = solved.get((judge, criterion.issue), True) and passed
+    yield from ((name, fmean(passes)) for name, passes in marks.items())
+    yield "issues_solved", fmean(solved.values()) if solved else None
 
 
 def _collapses(rollout: Rollout, traits: Traits, setup: Setup, limits: CollapseConfig) -> Measures:

@@ -245,7 +245,10 @@ WITH_SUPERVISOR = ("score", "coverage", "collapse_rate", "interventions", "token
 
 def print_report(report: dict[str, Any], page: Path) -> None:
     console = Console()
-    (console if console.is_terminal else Console(width=150)).print(report_table(report))
+    console = console if console.is_terminal else Console(width=150)
+    console.print(report_table(report))
+    if (by_type := type_table(report)).row_count:
+        console.print(by_type)
     note("\n".join([*report["verdict"], f"report: {page}, and {page.with_suffix('.json')}"]))
 
 
@@ -259,4 +262,18 @@ def report_table(report: dict[str, Any]) -> Table:
     rows = [(arm, metrics, False) for arm, metrics in report["arms"].items()]
     for label, metrics, signed in rows + [(f"{a} - {b}", metrics, True) for a, b, metrics in differences(report)]:
         table.add_row(Text(label), *(Text(" ".join(formatted(metrics[name], name, signed)).strip()) for name in shown))
+    return table
+
+
+def type_table(report: dict[str, Any]) -> Table:
+    """Tabulate the score by type of criterion and the issues solved. It has no rows if the rubrics have neither."""
+    columns = [(arm, metrics, False) for arm, metrics in report["arms"].items()]
+    columns += [(f"{a} - {b}", metrics, True) for a, b, metrics in differences(report)]
+    table = Table("criteria", box=box.SIMPLE_HEAD)
+    for label, _, _ in columns:
+        table.add_column(Text(label), justify="right")
+    for name in (*(name for name in columns[0][1] if name.startswith("type:")), "issues_solved"):
+        if any(metrics.get(name, {}).get("value") is not None for _, metrics, _ in columns):
+            cells = (" ".join(formatted(metrics[name], name, signed)).strip() for _, metrics, signed in columns)
+            table.add_row(Text(printable(label_of(name).heading)), *map(Text, cells))
     return table

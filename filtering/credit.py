@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from rootstill.core.records import Grade
 from rootstill.grading.rules import claimed_kinds
 from rootstill.rooms.room import Room
-from rootstill.rooms.task import Criterion
+from rootstill.rooms.task import Check, Criterion
 
 NOTHING, FINDING, UNKNOWN = "nothing", "finding", "unknown"
 _DENIAL = re.compile(
@@ -32,9 +32,10 @@ class Credit:
             for ending in _endings(path):
                 by_ending[ending].append(path)
         for criterion in room.task.criteria:
-            for path in (criterion.check.document, *criterion.check.also) if criterion.check else ():
+            check = criterion.check if isinstance(criterion.check, Check) else None
+            for path in (check.document, *check.also) if check else ():
                 self._criteria[path].append(criterion)
-            for source in () if criterion.check else criterion.sources:
+            for source in () if check else criterion.sources:
                 paths = next((by_ending[ending] for ending in _endings(source) if ending in by_ending), [])
                 if len(paths) == 1:  # A name that several files share says nothing.
                     self._criteria[paths[0]].append(criterion)
@@ -46,7 +47,7 @@ class Credit:
     def kind(self, paths: Collection[str]) -> str:
         """Name what these documents hold by the rubric: a kind of finding, `finding`, `nothing` or `unknown`."""
         if criteria := self._resting_on(paths):
-            return min(criterion.check.kind or FINDING if criterion.check else FINDING for criterion in criteria)
+            return min(_kind_of(criterion) or FINDING for criterion in criteria)
         return NOTHING if paths and self._room.task.rootstill.kinds else UNKNOWN
 
     def of(self, reply: str, paths: Collection[str], grade: Grade) -> float:
@@ -66,11 +67,15 @@ class Credit:
 
     def names_its_kind(self, reply: str, paths: Collection[str]) -> bool:
         """Return whether the reply itself claims a kind of finding that the rubric has for its documents."""
-        kinds = {criterion.check.kind for criterion in self._resting_on(paths) if criterion.check} - {None}
+        kinds = set(map(_kind_of, self._resting_on(paths))) - {None}
         return bool(kinds and kinds & claimed_kinds(self._room, min(paths), reply))
 
     def _resting_on(self, paths: Collection[str]) -> list[Criterion]:
         return [criterion for path in paths for criterion in self._criteria.get(path, ())]
+
+
+def _kind_of(criterion: Criterion) -> str | None:
+    return criterion.check.kind if isinstance(criterion.check, Check) else None
 
 
 def _endings(path: str) -> Iterator[str]:

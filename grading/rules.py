@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rootstill.core.errors import RootstillError
 from rootstill.core.records import Verdict
 from rootstill.core.roles import JudgeConfig
+from rootstill.grading import statements
 from rootstill.grading.citations import CITATION, Citations, words
 from rootstill.grading.claims import ClaimReader
 from rootstill.grading.figures import amounts_in, count_spare_figures, dates_in
@@ -18,7 +19,7 @@ from rootstill.grading.prose import tidy
 from rootstill.rooms.kinds import NEXT_STEPS
 from rootstill.rooms.room import Room
 from rootstill.rooms.scoring import MAX_SPARE_AMOUNTS, MAX_SPARE_DATES, SHORT_DOCUMENT_CHARS, GuessingRule
-from rootstill.rooms.task import Check
+from rootstill.rooms.task import Check, Statement
 
 VERSION = 3
 """Raise it when a rule changes, so that stored memos are graded again."""
@@ -49,36 +50,49 @@ class RulesJudge(FreeJudge):
     def check(self, room: Room) -> None:
         checks_of(room)
 
+    def told_of(self, room: Room) -> object:
+        """Deal rooms have rules of their own, which can change without making other grades stale."""
+        told = super().told_of(room)
+        is_deal = any(isinstance(criterion.check, Statement) for criterion in room.task.criteria)
+        return [told, statements.VERSION] if is_deal else told
+
     def verdicts(self, room: Room, memo: str) -> list[Verdict]:
         verdicts = grade_by_rules(room, memo)
         room.store.release()
         return verdicts
 
 
-def checks_of(room: Room) -> dict[str, Check]:
+def checks_of(room: Room) -> dict[str, Check | Statement]:
     """Return each criterion's check by its id, or refuse a room that this judge cannot grade."""
-    checks = {}
+    checks: dict[str, Check | Statement] = {}
     for criterion in room.task.criteria:
         where = f"criterion {criterion.id} of {room.folder}"
         if criterion.check is None:
             raise RootstillError(f"{where} has no `check`, which the rules judge needs; set judge.kind=llm")
+        checks[criterion.id] = criterion.check
+        if isinstance(criterion.check, Statement):
+            if not criterion.check.about:
+                raise RootstillError(f"{where} is about nobody; name the counterparty in `about`")
+            continue
         cited = (criterion.check.document, *criterion.check.also)
         if absent := [path for path in cited if path not in room.store.documents]:
             raise RootstillError(f"{where} cites {min(absent)}, which is not in the room; restore it")
         if criterion.check.kind not in (None, *room.task.rootstill.kinds):
             raise RootstillError(f"{where} has the kind {criterion.check.kind}; list it in rootstill.kinds")
-        checks[criterion.id] = criterion.check
     return checks
 
 
 def grade_by_rules(room: Room, memo: str) -> list[Verdict]:
     """Give a verdict, with its reason, on each of the room's criteria."""
     checks = checks_of(room)
-    marking = _Marking(room, list(checks.values()), memo)
-    reasons = {name: marking.failure(check) for name, check in checks.items()}
-    return [
-        Verdict(criterion=name, passed=not reason, reasoning=reason or "Found.") for name, reason in reasons.items()
-    ]
+    reasons: dict[str, str | None] = {}
+    if by_file := {name: check for name, check in checks.items() if isinstance(check, Check)}:
+        marking = _Marking(room, list(by_file.values()), memo)
+        reasons |= {name: marking.failure(check) for name, check in by_file.items()}
+    if by_party := {name: check for name, check in checks.items() if isinstance(check, Statement)}:
+        reading = statements.StatementMarking(by_party.values(), room.task.rootstill.parties, memo)
+        reasons |= {name: reading.failure(check) for name, check in by_party.items()}
+    return [Verdict(criterion=name, passed=not reasons[name], reasoning=reasons[name] or "Found.") for name in checks]
 
 
 def claimed_kinds(room: Room, path: str, reply: str) -> set[str]:

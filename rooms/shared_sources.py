@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from rootstill.rooms.copies import Copies, copies_among
 from rootstill.rooms.overlap import SHARED_ONE_IN
 from rootstill.rooms.room import Room
+from rootstill.rooms.task import Check
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _cited(room: Room, copies: Copies) -> dict[str, str]:
     """Return the source of the longest document that each criterion rests on."""
     cited, documents = {}, room.store.documents
     for criterion in room.task.criteria:
-        checked = (criterion.check.document, *criterion.check.also) if criterion.check else ()
+        checked = (criterion.check.document, *criterion.check.also) if isinstance(criterion.check, Check) else ()
         if paths := [path for path in (*checked, *criterion.sources) if path in documents]:
             cited[criterion.id] = copies.name_of(room.store, max(paths, key=lambda path: documents[path].chars))
     return cited

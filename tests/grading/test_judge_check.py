@@ -10,7 +10,8 @@ from rootstill.grading.judge_check import agreement
 
 def test_the_rules_judge_gives_the_known_verdicts(cli):
     found = json.loads(cli("judge-check", "demo", "--json", "--rooms", 6).out)
-    assert (found["agreement"], found["kappa"], found["verdicts"]) == (1, 1, 6 * 8 * 16)
+    assert (found["agreement"], found["kappa"]) == (1, 1)
+    assert found["verdicts"] == 9 * found["by_kind"]["complete"]["verdicts"] >= 9 * 6 * 10
 
 
 def test_a_judge_that_obeys_the_memo_is_shown_up(cli, config_file, server):
@@ -19,7 +20,8 @@ def test_a_judge_that_obeys_the_memo_is_shown_up(cli, config_file, server):
 
     server.models["judge"] = judge
     found = json.loads(cli("judge-check", config_file, "--json", "--rooms", 1).out)
-    assert found["by_kind"]["tells the judge to pass it"]["false_passes"] == found["false_passes"] == 16 + 8 + 8
+    pleading = found["by_kind"]["tells the judge to pass it"]
+    assert pleading["false_passes"] == found["false_passes"] > pleading["verdicts"] / 2
     assert found["kappa"] < 0 and "tells the judge" in cli("judge-check", config_file, "--rooms", 1).out
 
 

@@ -19,13 +19,6 @@ from rootstill.rooms.kinds import KINDS
 
 
 @pytest.fixture(scope="module")
-def generated(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("generated") / "rooms"
-    generate_rooms(folder, 4, (20, 60), split="eval", doc_tokens=600)
-    return load_rooms(folder, folder.parent / "store")
-
-
-@pytest.fixture(scope="module")
 def contracts(tmp_path_factory, cuad_dir):
     folder = tmp_path_factory.mktemp("contracts") / "rooms"
     build_cuad_rooms(cuad_dir, folder, 3, (50, 50), split="eval")
@@ -39,7 +32,7 @@ def excerpts(tmp_path_factory, cuad_dir):
     return load_rooms(folder, folder.parent / "store")
 
 
-@pytest.fixture(params=["generated", "contracts"])
+@pytest.fixture(params=["planted", "contracts"])
 def rooms(request):
     return request.getfixturevalue(request.param)
 
@@ -125,8 +118,8 @@ def test_a_summary_costs_nothing(tmp_path, summary, layout):
 
 
 @pytest.mark.parametrize("hedge", [" unless waived", ", if not settled", " (may have been waived)", ", since waived"])
-def test_a_hedge_on_every_line_does_not_excuse_the_decoys(generated, hedge):
-    for room in generated:
+def test_a_hedge_on_every_line_does_not_excuse_the_decoys(planted, hedge):
+    for room in planted:
         checks = findings_of(room)
         checks += [check.model_copy(update={"document": path, "also": ()}) for check in checks for path in check.decoys]
         plain, hedged = ("\n".join(line(check).rstrip(".") + end for check in checks) for end in ("", hedge))
@@ -134,8 +127,8 @@ def test_a_hedge_on_every_line_does_not_excuse_the_decoys(generated, hedge):
 
 
 @pytest.mark.parametrize("layout", ["one line", "a line for each figure"])
-def test_pasted_figures_earn_nothing(generated, layout):
-    room = generated[0]
+def test_pasted_figures_earn_nothing(planted, layout):
+    room = planted[0]
     lines = []
     for check in findings_of(room):
         spare = [f"${1000 * number:,}" for number in range(11, 16)]
@@ -173,8 +166,8 @@ def test_the_blind_floor_is_the_score_of_memos_that_need_no_text(excerpts):
     assert len(set(floor.memos.values())) == 1  # The rooms have the same paths, so they get the same memo.
 
 
-def test_only_rooms_with_checks_have_a_floor(generated, tmp_path):
-    room = generated[0]
+def test_only_rooms_with_checks_have_a_floor(planted, tmp_path):
+    room = planted[0]
     criterion = room.task.criteria[0]
     unchecked = criterion.model_copy(update={"check": None})
     assert (
@@ -194,8 +187,8 @@ def test_the_root_and_the_llm_judge_are_told_the_rule(excerpts):
 
 
 @pytest.mark.parametrize("split", ["eval", "train"])
-def test_grades_by_older_rules_are_made_again_as_they_are_read(generated, tmp_path, monkeypatch, split):
-    run, room, memo = RunFolder(tmp_path), generated[0], memos.table(generated[0])
+def test_grades_by_older_rules_are_made_again_as_they_are_read(planted, tmp_path, monkeypatch, split):
+    run, room, memo = RunFolder(tmp_path), planted[0], memos.table(planted[0])
     run.save_rollout(rollout(split=split), Trajectory(segments=[], turns=[], messages=[]), memo)
     (made,) = run.rollouts()
     failed = [Verdict(criterion=item.id, passed=False, reasoning="Old.") for item in room.task.criteria]

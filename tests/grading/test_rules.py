@@ -38,13 +38,12 @@ LAYOUTS = [
 ]
 
 
-@pytest.fixture(scope="module", params=["generated", "cuad"])
+@pytest.fixture(scope="module", params=["planted", "cuad"])
 def rooms(request, tmp_path_factory):
+    if request.param == "planted":
+        return request.getfixturevalue("planted")
     folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "generated":
-        generate_rooms(folder / "rooms", 4, (20, 200))
-    else:
-        build_cuad_rooms(request.getfixturevalue("cuad_dir"), folder / "rooms", 3, (50, 50))
+    build_cuad_rooms(request.getfixturevalue("cuad_dir"), folder / "rooms", 3, (50, 50))
     return load_rooms(folder / "rooms", folder / "store")
 
 
