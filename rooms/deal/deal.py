@@ -4,7 +4,7 @@ import datetime
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rootstill.core.records import Split
 from rootstill.rooms.building import spell_date
@@ -97,7 +97,7 @@ class Deal:
     ) -> Engagement:
         """Add a contract, moved by some years, as the target's. The target is the party that `term` binds."""
         rng, party = self.rng, self.names.company()
-        former = self.names.company() if may_rename and rng.random() < RENAMED_SHARE else None
+        former = replace(self.names.company(), form=party.form) if may_rename and rng.random() < RENAMED_SHARE else None
         sides = self.target, former or party
         side = term.bound if term and term.bound is not None else rng.randrange(2)
         contract = recast(source, sides[::-1] if side else sides, years)
