@@ -30,6 +30,7 @@ import loky.process_executor
 from rootstill.core.redaction import (
     HIDDEN,
     is_distinctive,
+    is_words,
     known_secrets,
     names_credential,
     protect,
@@ -217,6 +218,7 @@ def _load(source: str | bytes, parameters: tuple[str, ...]) -> Loaded:
 def _without_secret(parameter: inspect.Parameter) -> inspect.Parameter:
     """Hide a default unless it is plain: one that was not typed in the source may have come from a vault."""
     is_credential = names_credential(parameter.name)
+    may_be_a_name = not is_credential or re.fullmatch(r"(?!.*(?:api|access|secret|auth)).*key", parameter.name, re.I)
 
     def is_plain(value: object) -> bool:
         if isinstance(value, list | tuple | dict):
@@ -225,6 +227,8 @@ def _without_secret(parameter: inspect.Parameter) -> inspect.Parameter:
             return isinstance(value, int | float | None)
         is_typed = any(value.encode(errors="replace") in source for source in _sources.values())
         variable = next((name for name, its in os.environ.items() if its and its == value and not is_typed), None)
+        if may_be_a_name and is_words(value):  # Such as `key="change_of_control"`, which its results may hold.
+            return not variable and (is_typed or not (is_credential or is_distinctive(value)))
         if is_credential or variable:
             protect(value, f"${{{variable}}}" if variable else HIDDEN)
         return not value or (not (is_credential or variable) and (is_typed or not is_distinctive(value)))

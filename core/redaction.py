@@ -14,14 +14,23 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 HIDDEN = "[secret]"
-_CREDENTIAL = re.compile(r"(?:key|token|secret|passw(?:or)?d|passphrase|auth|authorization|credentials?|cookie)$", re.I)
-_NO_CREDENTIAL = re.compile(
-    r"(?:stop|eos|bos|pad|unk|end|start|special)[-_]?token$|cache[-_]?key$|\.properties\.", re.I
+_CREDENTIAL = re.compile(
+    r"(?:key|token|secret|passw(?:or)?d|passphrase|auth|authorization|credentials?|cookie)(?:[-_]?\d+)?$"
+    r"|api[-_]?key(?:s|[-_](?!env|file|path|name|id)[a-z]+)$",
+    re.I,
 )
-"""Such as `stop_token`, `prompt_cache_key`, or a field in a JSON schema."""
+_NO_CREDENTIAL = re.compile(
+    r"(?:^|[-_.])(?:stop|eos|eot|bos|pad|unk|sep|mask|end|start|special|think|thinking|image|max|min|per)[-_]?token$"
+    r"|(?:^|[-_.])(?:answer|gold|label|text|prompt|input|output|sort|primary|foreign|join|partition)[-_]?key$"
+    r"|cache[-_]?key$|(?:^|[-_.])(?:mon|tur|hoc|hot)key$|\.properties\.",
+    re.I,
+)
+"""Such as `stop_token`, `answer_key`, `prompt_cache_key`, or a field in a JSON schema."""
+_WORDS = re.compile(r"(?!sk-|.*(?i:secret|password))[A-Za-z][a-z]{1,13}(?:(?:[-_ ][A-Za-z]|[A-Z])[a-z]{1,13})*")
 _LOGIN = re.compile(r"(?<=://)[^\s/@]+(?=@)")
-_TYPED_LOGIN = re.compile(r"(?<=://)\S+(?=@)")
-"""In a setting, a password may also hold a slash or an at sign."""
+_TYPED_LOGIN = re.compile(r"(?<=://)(?!(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?/)\S+(?=@)")
+"""In a setting, a password may also hold a slash or an at sign. A path may hold one too, as in `models/name@2`."""
+_QUERY_FIELD = re.compile(r"(?<=[?&])([\w-]+)=([^\s&#]+)")
 _FLAG = re.compile(r"(--[\w.-]+)(?:([= ])(.+))?", re.S)
 
 _stand_ins: dict[str, str] = {}
@@ -37,6 +46,11 @@ def is_distinctive(value: str) -> bool:
     return len(value) >= (7 if is_mixed else 16)
 
 
+def is_words(value: str) -> bool:
+    """Say whether a value reads as a name, as `change_of_control` and `DueDate` do. A room may well hold it too."""
+    return bool(_WORDS.fullmatch(value))
+
+
 def protect(secret: str, stand_in: str = HIDDEN) -> None:
     """Have `redact` write `stand_in` for this value from now on."""
     if is_distinctive(secret := secret.strip()) and "${" not in secret:
@@ -49,6 +63,8 @@ def protect_environment() -> None:
     for name, value in os.environ.items():
         if names_credential(name):
             protect(value, f"${{{name}}}")
+        for login in _LOGIN.findall(value):  # As in `DATABASE_URL`.
+            protect(login.partition(":")[2])
 
 
 def protect_settings(settings: Any) -> None:
@@ -103,7 +119,12 @@ def replace_credentials(value: Any, replace: Callable[[str, str], str], place: s
         user, colon, password = login[0].partition(":")
         return f"{user}:{replace(password, f'{place}.password')}" if colon else replace(user, f"{place}.token")
 
-    return _TYPED_LOGIN.sub(in_login, value) if isinstance(value, str) else value
+    def in_query(field: re.Match[str]) -> str:
+        return f"{field[1]}={replace(field[2], f'{place}.{field[1]}')}" if names_credential(field[1]) else field[0]
+
+    if not isinstance(value, str) or "://" not in value:
+        return value
+    return _QUERY_FIELD.sub(in_query, _TYPED_LOGIN.sub(in_login, value))
 
 
 def _replace_in_list(items: list[Any] | tuple[Any, ...], replace: Callable[[str, str], str], place: str) -> list[Any]:

@@ -14,6 +14,7 @@ from rootstill.core.redaction import (
     protect,
     protect_environment,
     protect_settings,
+    redact,
     replace_credentials,
 )
 
@@ -101,12 +102,26 @@ def _for_servers(keys: Any, change: Callable[[Any, str], Any], place: str = "") 
     return keys
 
 
-def _as_written(now: Any, loaded: Any, written: Any) -> Any:
-    """Put back each reference whose value has not been changed since it was loaded."""
+def _as_written(now: Any, loaded: Any, written: Any, is_for_server: bool = False) -> Any:
+    """Put back each reference whose value has not been changed since it was loaded.
+
+    A value that is no secret becomes the reference's default, so that the run means the same in another shell.
+    """
+
+    def stored(match: re.Match[str]) -> str:
+        if names_credential(name := match[1]):
+            return f"${{{name}}}"
+        value = os.environ.get(name, "")
+        is_kept = value and not is_for_server and "}" not in value and redact(value) == value
+        return f"${{{name}:-{value}}}" if is_kept else match[0]
+
     if isinstance(written, str) and _REFERENCE.search(written) and now == loaded:
-        return _REFERENCE.sub(lambda match: f"${{{match[1]}}}" if names_credential(match[1]) else match[0], written)
+        return _REFERENCE.sub(stored, written)
     if all(isinstance(each, dict) for each in (now, loaded, written)):
-        return {key: _as_written(item, loaded.get(key), written.get(key)) for key, item in now.items()}
+        return {
+            key: _as_written(item, loaded.get(key), written.get(key), is_for_server or key in _FOR_SERVERS)
+            for key, item in now.items()
+        }
     if all(isinstance(each, list) and len(each) == len(now) for each in (now, loaded, written)):
-        return list(map(_as_written, now, loaded, written))
+        return [_as_written(*each, is_for_server) for each in zip(now, loaded, written, strict=True)]
     return now

@@ -4,6 +4,7 @@ import contextlib
 import html
 import itertools
 import json
+import re
 from collections.abc import Callable, Sequence
 
 from rootstill.core import Config, RootstillError, RunFolder, load_config
@@ -24,12 +25,16 @@ def secrets_of(experiment: Experiment) -> dict[str, str]:
 
     def with_its_name(secret: str, place: str) -> str:
         name = place.rpartition(".")[2]  # So even a plain word is found, and only where it is a secret.
-        for form in (f'"{name}":"{{}}"', f'"{name}": "{{}}"', f"'{name}': '{{}}'", ":{}@"):
-            placed[form.replace("{}", secret)] = form.replace("{}", HIDDEN)
+        forms = [f'"{name}":"{{}}"', f'"{name}": "{{}}"', f"'{name}': '{{}}'", f"?{name}={{}}", f"&{name}={{}}"]
+        forms += [f"//{user}:{{}}@" for user in users]
+        if secret and "${" not in secret:  # A reference that waits for its variable must stay one.
+            placed.update({form.replace("{}", secret): form.replace("{}", HIDDEN) for form in forms})
         return secret
 
     for each in filter(None, (config, _stored_config(experiment.run))):
-        replace_credentials([(role.urls, role.extra_body) for role in each.roles.values()], with_its_name)
+        settings = [(role.urls, role.extra_body) for role in each.roles.values()]
+        users = re.findall(r"://([^\s/:@]*):", str(settings))
+        replace_credentials(settings, with_its_name)
     for tool in config.harness.tools:
         experiment.function(tool)
     models = " ".join(role.model for role in config.roles.values())  # `vllm.args` may name one by a reference.

@@ -10,10 +10,12 @@ import huggingface_hub
 import pyarrow.parquet as pq
 import pytest
 from aiohttp import web
+from scripted import fence
 from world import WORDS, World
 
-from rootstill import RootstillError, load_config
+from rootstill import RootstillError, load_config, run_stages
 from rootstill.core import redaction
+from rootstill.migration.secrets import secrets_of
 
 TOOL = """
 import os
@@ -159,3 +161,56 @@ def test_the_migration_cleans_the_files_of_an_earlier_run(tmp_path, server, monk
     assert len(leaks(texts_below(Path("hosted")))) > 1
     assert not cli("rooms", "build", "hosted.yaml").code
     assert not leaks(texts_below(Path("hosted")))
+
+
+@pytest.mark.parametrize("default", ['key="change_of_control"', 'sort_key="DueDate"', 'firm=os.environ["FIRM"]'])
+def test_a_name_among_a_tools_defaults_stays_in_its_results(play, tmp_path, monkeypatch, default):
+    monkeypatch.setenv("FIRM", "AcmeHoldings")
+    answer = "AcmeHoldings: change_of_control by DueDate"
+    (tmp_path / "mine.py").write_text(f"import os\ndef f({default}): return {answer!r}")
+    played = play(fence("finish(f())"), settings=[f"harness.tools={tmp_path}/mine.py:f"])
+    assert played.run.memo(played.rollout.id).strip() == answer
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_hidden"),
+    [
+        ("ANSWER_KEY", "{}", False),
+        ("MASK_TOKEN", "{}", False),
+        ("OPENAI_API_KEY_2", "{}", True),
+        ("API_KEY_PROD", "{}", True),
+        ("DATABASE_URL", "postgres://me:{}@db/deals", True),
+    ],
+)
+def test_a_variable_is_a_secret_by_its_name_or_its_login(monkeypatch, name, value, is_hidden):
+    monkeypatch.setenv(name, value.format("Value2024"))
+    redaction.protect_environment()
+    assert (redaction.redact("Value2024") != "Value2024") == is_hidden
+
+
+@pytest.mark.parametrize(
+    ("url", "stored"),
+    [
+        ("http://127.0.0.1:1/models/name@2/v1", "http://127.0.0.1:1/models/name@2/v1"),
+        ("http://127.0.0.1:1/v1?v=2&key=s3cretQuery", "http://127.0.0.1:1/v1?v=2&key=${ROOTSTILL_JUDGE_URL_KEY}"),
+    ],
+)
+def test_a_url_is_stored_without_its_secrets_and_with_all_else(config_file, url, stored):
+    assert load_config(config_file, {"judge.url": url}).as_written()["judge"]["url"] == stored
+
+
+def test_the_migration_spares_references_and_a_rooms_addresses(config_file):
+    judge = {"url": "http://me:admin@127.0.0.1:1/v1", "extra_body": {"api_key": "${UNSET_KEY}"}}
+    config = load_config(config_file).changed(judge=judge)
+    secrets = secrets_of(mock.Mock(config=config, run=mock.Mock(path=config_file)))
+    spared = '{"api_key": "${UNSET_KEY}"} mailto:admin@example.com'
+    assert [secret for secret in secrets if secret in spared] == []
+    assert secrets["//me:admin@"] == "//me:[secret]@"
+
+
+@pytest.mark.parametrize("reference", ["${PER_ROOM}", "${PER_ROOM:-1}"])
+def test_a_run_folder_means_the_same_in_a_shell_without_its_plain_variables(config_file, monkeypatch, reference):
+    monkeypatch.setenv("PER_ROOM", "7")
+    run = run_stages(load_config(config_file, {"sampling.per_room": reference}), "rooms")
+    monkeypatch.delenv("PER_ROOM")
+    assert load_config(run.path).sampling.per_room == 7
