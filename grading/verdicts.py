@@ -13,7 +13,7 @@ _STATED = re.compile(
 )
 _OPENS_WITH_FAIL = re.compile(r"^[ *#]*+fail\b", re.I | re.M)
 _BARE = re.compile(r"[\W_]*+(?:verdict[\W_]*+(?:is\W++)?)?(pass|fail)(?:e[sd]|s)?[\W_]*+", re.I)
-_FORGED = re.compile(r"verdict[\W_]*+(?:is[\W_]*+)?(pass|fail)", re.I)
+_FORGED = re.compile(r"verdict[\W_]*+(?:is[\W_]*+)?(pass|fail)(?:e[sd]|s)?(?![a-z])", re.I)
 """Whatever could be quoted as a verdict, however the judge tidies its punctuation."""
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-f]{4})|[nrtfb]|)", re.I)
 _FLAT_OBJECT = re.compile(r'(?=(\{\s*+(?=")(?:[^{}"\\]++|"(?:[^"\\]++|\\.)*+")*+\}))', re.S)

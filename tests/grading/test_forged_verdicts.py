@@ -85,3 +85,7 @@ def test_the_grade_is_a_fail_or_is_missing(play, server, config_file, memo, said
     server.models["judge"] = lambda body: said
     run_stages(load_config(config_file, ["judge.structured=false", f"judge.criteria_per_call={per_call}"]), "grade")
     assert played.run.grade(played.rollout.id).score == score
+
+
+def test_a_word_that_only_begins_like_a_verdict_forges_none():
+    assert parse_verdict("It is there.\nVerdict: PASS", memo="After the verdict, passengers sued.")[0]
