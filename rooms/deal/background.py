@@ -59,7 +59,9 @@ def add_shared_papers(deal: Deal) -> dict[str, Paper]:
         rows["patents"].append((f"US {patent:,}", invention, deal.target.name, "None"))
         purpose, amount = deal.writer.text("reserve_purpose", deal.signing), Dollars(rng.randrange(200, 9000) * 50)
         rows["reserves"].append((deal.names.company().spelled(rng), purpose, amount))
-    rows["contracts"] = [(*deal.listed(it), it.value) for it in deal.engagements]
+    rows["contracts"] = [
+        (*deal.listed(it), it.value) for it in deal.engagements if it.term or deal.is_in_force(it.contract, 0)
+    ]
     restrictive = (it for it in deal.engagements if it.contract.is_restrictive and it.names not in rows["omitted"])
     rows["covenants"] = list(map(deal.listed, restrictive))
 

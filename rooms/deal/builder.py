@@ -102,6 +102,8 @@ def plan_deal(
         among = [choice for choice in choices[name] if choice[1].kind == kind]
         pair = {harmful: matter(PATTERNS[name], among, harmful) for harmful in rng.sample((True, False), 2)}
         issues.append(Issue(name, pair[True], pair[False]))
+    for name in rng.choices(list(choices), k=len(issues) // 2):  # Or one of every two alike would be an issue.
+        matter(PATTERNS[name], choices[name], harmful=False)
     others = background.add_other_contracts(deal, contracts, size)
     steady = [
         it.engagement
