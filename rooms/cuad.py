@@ -5,8 +5,9 @@ from pathlib import Path
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import derive_seed
+from rootstill.core.privacy import mask_above, mask_within
 from rootstill.core.records import Split
-from rootstill.rooms.building import Draft, write_rooms
+from rootstill.rooms.building import Draft, criteria_for, room_sizes, write_rooms
 from rootstill.rooms.cuad_data import COLUMNS, CREDIT, Contract, plain_name, read_cuad
 from rootstill.rooms.scoring import instructions
 from rootstill.rooms.task import Built, Check
@@ -55,20 +56,22 @@ def build_cuad_rooms(
         # CUAD's own file names give some labels away ("Non-Competition Agreement").
         contracts = {f"contract-{number:03d}.txt": contract for number, contract in enumerate(chosen, 1)}
         checks = [Check(document=path, kind=kind) for path, contract in contracts.items() for kind in contract.clauses]
+        documents = {path: contract.text for path, contract in contracts.items()}
         return Draft(
             title="Contract review",
             instructions=instructions(tuple(COLUMNS)),
-            documents={path: contract.text for path, contract in contracts.items()},
-            checks=checks,
+            documents=documents,
+            criteria=criteria_for(checks, documents),
             built=Built(kinds=tuple(COLUMNS), contracts=tuple(contract.name for contract in chosen), credit=CREDIT),
         )
 
-    return write_rooms(out, count, docs, seed, split, room)
+    mask = mask_within(cuad_dir) | mask_above(cuad_dir, out)
+    return write_rooms(out, room_sizes(count, docs, seed, split), seed, split, room, mask)
 
 
-def contracts_for(cuad_dir: Path, split: Split) -> list[Contract]:
+def contracts_for(cuad_dir: Path, split: Split, tuning: bool = False) -> list[Contract]:
     """Return one split's contracts, with no text twice. The split is by filer, whose contracts repeat each other."""
-    sides, copies = _sides(cuad_dir, tuning=False)
+    sides, copies = _sides(cuad_dir, tuning)
     return [contract for contract in sides[split] if contract.name not in copies]
 
 
