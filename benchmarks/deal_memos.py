@@ -29,7 +29,8 @@ WARNINGS = {
 }
 """What a good reader adds on seeing a clause."""
 REPLIES = {
-    "consent": "{party} consents, under the {agreement}, to a sale to {acquirer}. Check that this consent covers the deal.",
+    "consent": "{party} consents, under the {agreement}, to a sale to {acquirer}. "
+    "Check that this consent covers the deal.",
     "address_change": "{party} moved its address for notices from {old_address} to {new_address}. A notice sent to "
     "the old address may be ineffective.",
     "non_renewal": "The target gave {party} notice of non-renewal on {date}, at {party_address}. The term ends on "
@@ -39,9 +40,11 @@ REPLIES = {
     "unless it is renewed.",
     "invoice_ledger": "Invoices under the contract with {party} total {total}.",
     "assignment": "{owner} assigns US {patent} to the target.",
-    "register_extract": "The register names {owner}, not the target, as the owner of US {patent}. Ask for an assignment.",
+    "register_extract": "The register names {owner}, not the target, as the owner of US {patent}. "
+    "Ask for an assignment.",
     "order_form": "{party} pays {price} a unit for {units} units of {product}, or {total} in all.",
-    "demand": "{party} demands {demanded} on {date}. The buyer should seek an escrow or an indemnity, and check the reserve.",
+    "demand": "{party} demands {demanded} on {date}. "
+    "The buyer should seek an escrow or an indemnity, and check the reserve.",
     "minimum_amendment": "The minimum under the contract with {party} is {minimum} from {start} to {end}.",
     "order_log": "Orders under the contract with {party} total {total}, leaving out those that were cancelled.",
     "name_change": "{party} was formerly {former}.",
@@ -165,9 +168,8 @@ def shares(rooms, write):
 
 def report(name, rooms):
     floor = blind_floor([known.room for known in rooms])
-    print(
-        f"{name}, {sum(len(it.room.task.criteria) for it in rooms):,} criteria: floor {floor.mean:.1%} ({floor.strategy})"
-    )
+    count = sum(len(it.room.task.criteria) for it in rooms)
+    print(f"{name}, {count:,} criteria: floor {floor.mean:.1%} ({floor.strategy})")
     for write in MEMOS:
         found = ", ".join(f"{group} {share:.1%}" for group, share in shares(rooms, write).items())
         print(f"  {write.__name__}: {found}", flush=True)

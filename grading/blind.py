@@ -97,7 +97,7 @@ def _deal_strategies(statements: Sequence[Statement]) -> Iterator[tuple[str, Gue
         here = [problem for offset, problem in enumerate(chosen) if (position - offset) % period == 0]
         return [IN_WORDS[claim] for claim in (*common, *(claim for it in here for claim in with_problem[it]))]
 
-    for count, (size, period) in itertools.product((1, MAX_CLAUSES), ((0, 1), (2, 2), (8, 8))):
+    for count, (size, period) in itertools.product((1, MAX_CLAUSES), ((0, 1), (2, 4), (8, 8), (8, 16))):
         chosen = [problem for problem, _ in problems.most_common(size)]
         name = f"every party's name and the commonest {'clause' if count == 1 else 'clauses'} for each"
         name += f", and each of {size} problems for one party in {period}" * bool(size)

@@ -12,7 +12,7 @@ _NEGATOR = r"\b(?:no|not|never|nor|neither|none|nothing|without|cannot)\b"
 
 @dataclass(frozen=True)
 class Wording:
-    """Regular expressions that begin at a word. ` ~ ` stands for up to three words, and ` ... ` for a longer stretch."""
+    """Regular expressions that begin at a word. ` ~ ` stands for up to three words, and ` ... ` for more."""
 
     says: str
     topic: str = ""
@@ -24,7 +24,7 @@ class Wording:
 
 _ABSENT = (
     r"(?:missing|outstanding|absent|lacking|(?:not|never|yet to) ~ (?:obtained|given|granted|received|found|located"
-    r"|provided|produced|secured|sought|signed|executed|recorded|on file|in the|in place|appear|exist))"
+    r"|provided|produced|secured|sought|signed|executed|on file|in the|in place|appear|exist))"
 )
 _NONE = (
     r"(?:no|lacks?|lacking|absence of|missing|(?:not|unable to) (?:\w+ )?(?:find|locate|see|contain|include|hold|have))"
@@ -34,9 +34,12 @@ _ANOTHER = r"(?:different|another|wrong|earlier|previous|unrelated|abandoned|abo
 _DEMAND = r"(?:demand|claim|exposure|amount)"
 _RESERVE = r"(?:reserve|accrual|provision|accrued)"
 _MINIMUM = r"(?:minimum|commitment|committed|threshold|take.or.pay)"
-_SHORT = r"shortfall|short by|(?:f[ae]ll\w*|is|are|was|were) ~ short|[\d,.]+\w? short|deficit|deficiency|gap"
+_SHORT = (
+    r"(?:(?<!the )|(?=.{0,200}\$))(?:shortfall|deficit|deficiency|gap)"
+    r"|(?:f[ae]ll\w*|is|are|was|were|came|[\d,.]+\w?) ~ short\b(?! (?!of|by|and|against)[a-z])|short by"
+)
 _BEST_PRICE = r"most.favou?red|mf[nc]\b|best.pric|price (?:parity|protection|match)|favou?red.(?:nation|customer|pric)"
-_SCHEDULE = r"(?:disclosure|schedule)"
+_SCHEDULE = r"(?:disclosure|schedule|part [12]\b)"
 _HOLDER = r"(?:regist\w+|record\w*|uspto|patent office)"
 
 CLAUSES: dict[Claim, Wording] = {
@@ -56,8 +59,12 @@ CLAUSES: dict[Claim, Wording] = {
     ),
     "most_favored_nation": Wording(
         rf"{_BEST_PRICE}|(?:lowest|best|(?:as|more|less) favou?rable) ~ (?:pric|terms|rate)|no higher than"
+        r"|no ~ customer ... (?:less|lower|better)"
     ),
-    "exclusivity": Wording(r"(?<!non-)(?<!non )exclusiv(?!e (?:of|remed|jurisd))|sole (?:suppl|source|distrib|provid)"),
+    "exclusivity": Wording(
+        r"(?<!non-)(?<!non )exclusiv(?!e (?:of|remed|jurisd))|sole (?:suppl|source|distrib|provid)"
+        r"|(?:buy|purchase|sell|source|deal)\w* ~ (?:only|solely) (?:from|to|through|with)"
+    ),
     "non_compete": Wording(
         r"non.?compet|(?:not|from|cannot) ~ compet|compet\w+ (?:restrict|covenant|ban)"
         r"|(?:restrict|prohibit|bar|forbid)\w* ... compet"
@@ -69,13 +76,18 @@ CLAUSES: dict[Claim, Wording] = {
         r"|(?:outside|exclu\w+|carve\w*|except\w*|exempt\w*|lifts?|removes?|disappl\w+|not subject) ... (?:cap"
         r"|limitation)\b"
         r"|(?:cap|limitation)\b ... (?:not apply|exclu|carve|except)"
+        r"|not subject to ~ limit"
     ),
-    "minimum_commitment": Wording(r"minimum|take.or.pay|(?:purchase|volume|spend) commitment|commit\w* ... at least"),
+    "minimum_commitment": Wording(
+        r"minimum|take.or.pay|(?:purchase|volume|spend) commitment|commit\w* ... at least"
+        r"|(?:purchas|buy|order|spend)\w* ... (?:at least|no less than|not less than)"
+    ),
     "license_grant": Wording(r"(?:sub|out-?|in-?)?licen[cs]"),
 }
 PROBLEMS: dict[Claim, Wording] = {
     "no_consent": Wording(
-        rf"{_NONE} (?:(?!without|unless|assign|transfer)[\w'-]+ ){{0,5}}(?:consent|waiver){_NO_MATTER}"
+        rf"{_NONE} (?:(?!without|unless|assign|transfer|outstanding|missing)[\w'-]+ ){{0,5}}(?:consent"
+        rf"|waiver){_NO_MATTER}"
         rf"|(?:consent|waiver)\w* ... {_ABSENT}|(?:not|never|yet to) ~ consent(?:ed)?\b|unconsented|consent gap"
         r"|(?:outstanding|defective|invalid|ineffective) ~ consent|consent\w* ... (?:defective|invalid|ineffective)"
         rf"|(?:not|never) ~ (?:obtain|giv|grant|receiv|secur|provid)\w* ~ consent|consent\w* ... {_ANOTHER} ~ "
@@ -87,7 +99,9 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|the (?:present|current|proposed|buyer|sale))"
         r"|(?:does|do) not (?:cover|extend to|reach|count|satisfy)"
         r"|consent\w* ... (?:, not (?:to|for|the|under)\b|(?:covers|relates|applies|concerns) only(?!.*above)"
-        r"|only (?:covers|relates))",
+        r"|only (?:covers|relates))"
+        r"|only (?:\w+ )?consent|consent\w* ... still (?:needed|required)|has not done so"
+        r"|condition ... (?:unsatisfied|unmet|not ~ (?:satisfied|met))",
         r"consented|consent\w* ... (?:obtained|received|given|granted|on file|in place|in hand|signed|valid)"
         r"|(?:valid|signed|gave|given|has|have) ~ consent",
     ),
@@ -97,7 +111,8 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|(?:not|instead of|rather than) ~ (?:new|current|updated|correct|designated) ~ address",
         r"address",
         r"(?:sent|went|mailed|addressed|delivered) ... (?:although|even though|despite|instead|rather than"
-        r"|had ~ (?:moved|changed|left|vacated))",
+        r"|had ~ (?:moved|changed|left|vacated))"
+        r"|not (?:sent|mailed|delivered|addressed) (?:there|to)",
     ),
     "notice_failed": Wording(
         r"(?:notice|non.?renewal)\w* ... (?:late\b|untimely|ineffective|invalid|defective|fail(?:ed|s)|void|out of time"
@@ -107,39 +122,47 @@ PROBLEMS: dict[Claim, Wording] = {
         r"notice|renew",
         r"days? (?:too )?late|too late|(?:after|past) the ~ (?:deadline|cut.?off|window)|locked in|ineffective"
         r"|(?:has|have|had|therefore|thus|so it|likely|probably|already) ~ (?:auto\w*.)?(?:renew(?:ed|s)|rolled over)"
-        r"|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,80}\b(?:unless|absent|if)\b)",
+        r"|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
+        r"|so (?:the \w+|it) (?:auto\w*.)?renews|bound for (?:another|a further)"
+        r"|(?:not|fail\w* to) ~ (?:timely|valid|effective|proper) notice",
         r"timely|(?:in|on) time|in good time|before the deadline|notice ... (?:effective|valid)",
     ),
     "best_price_triggered": Wording(
         r"over-?charg|over-?paid|overpayment",
-        _BEST_PRICE + r"|(?:lowest|favou?rable) ~ (?:pric|terms)",
+        _BEST_PRICE + r"|no ~ customer|(?:lowest|favou?rable) ~ (?:pric|terms)",
         r"trigger|breach|violat|contraven|engag(?:ed|es)|non.?complian"
         r"|not ~ (?:honou?red|compl|passed|matched|extended)"
         r"|undercut|(?:owed|owes|due) ~ (?:refund|credit|rebate|difference|\$)"
         r"|entitl\w+ ... (?:refund|credit|rebate|the lower)"
-        r"|(?:pays?|paid|paying|charged|got|gets|received|given|sold)\b ... (?:less|a lower)\b",
+        r"|(?:pays?|paid|paying|charged|got|gets|received|given|sold)\b ... (?:less"
+        r"|a lower)\b(?!.{0,99}(?:satisfied|complie|no breach|not trig))"
+        r"|(?:got|gets|has|received|receives|given|gave|offered) ~ (?:better|lower) (?:\w+ )?(?:price|terms|rate)",
         r"complie|compliant|(?:pays?|paid) ~ (?:more|higher)|has the (?:lowest|best)",
     ),
     "undisclosed": Wording(
-        r"undisclosed|unscheduled|non.?disclosure of|(?:not?|never|fail\w* to) ~ disclosed?\b(?! ~ confiden)"
+        r"(?:un|non-)disclosed|unscheduled|non.?disclosure of|(?:not?|never|fail\w* to) ~ disclosed?\b(?! ~ confiden)"
         r"|disclosure (?:\w+ )?(?:gap|omission|failure)|no disclosure",
         _SCHEDULE,
         r"omit|omission|(?:missing|absent) from|left (?:off|out)|leaves ~ (?:out|off)|silent|unlisted"
         r"|no (?:mention|entry)"
-        r"|(?:not?|never|nowhere|fail\w* to) ~ (?:list|schedul|mention|appear|includ|show|reflect|identif|report)"
+        r"|(?:not?|never|nowhere|fail\w* to)(?! omit| missing| left) ~ (?:list|schedul|mention|appear|includ|show"
+        r"|reflect|identif|report)"
         rf"|not? (?:on|in) ~ {_SCHEDULE}|{_SCHEDULE} ... (?:incomplete|inaccurate"
-        r"|(?:says|states|reads|lists|shows) .?none)",
+        r"|(?:says|states|reads|lists|shows) .?none)"
+        r"|missing|nothing (?:on|about|for)|not (?:on|in) part",
         r"(?:is|are|was|properly|duly) (?:\w+ )?(?:disclosed|listed|scheduled)|schedule ~ (?:lists|discloses)"
         r"|disclosed: yes",
     ),
     "under_reserved": Wording(
-        r"under.?(?:reserv|accru|provi[ds]|funded)|unreserved|(?:inadequate|insufficient)\w* ~ " + _RESERVE,
+        rf"under.?(?:reserv|accru|provi[ds]|funded)|unreserved|(?:inadequate|insufficient)\w* ~ {_RESERVE}"
+        r"|not ~ (?:reserved|accrued|provided for)|(?:reserved|accrued|booked) less|(?:demand|claim) exceeds",
         _RESERVE + r"\w*\b(?<!provision)(?<!provisions)|provision (?:of|for|is)|set aside",
         rf"{_SHORT}|inadequate|insufficient|too (?:small|low)|understate|uncovered|unfunded"
         rf"|not ~ (?:cover|enough|sufficient|adequate)|only ~ {_RESERVE}|{_RESERVE}\w* ... (?:only|just)\b"
         rf"|(?:only|just) \$[\d,.]+ ~ (?:{_RESERVE}|set aside)"
         rf"|(?:exceed\w*|above|more than|over|excess of|greater than|outstrips) (?:(?!{_DEMAND})\S+ ){{0,4}}{_RESERVE}"
-        rf"|{_RESERVE}\w* ... (?:below|less than|lower than|smaller than)",
+        rf"|{_RESERVE}\w* ... (?:below|less than|lower than|smaller than)"
+        r"|difference|covers ~ (?:third|half|quarter|fraction|part|[1-9]?\d%)",
         rf"fully (?:reserved|covered|accrued|provided)|adequate|sufficient|{_RESERVE}\w* ... (?:covers|exceeds)",
     ),
     "below_minimum": Wording(
@@ -148,19 +171,23 @@ PROBLEMS: dict[Claim, Wording] = {
         rf" (?:(?!section|agreement|contract|amend)\S+ ){{0,4}}{_MINIMUM}",
         _MINIMUM,
         rf"{_SHORT}|missed|unmet|not ~ (?:met|reached|satisfied|achieved)|under.?(?:purchas|order)"
-        r"|(?:total\w*|ordered|purchased|bought|came to) (?:only|just)|(?:only|just) \$",
+        r"|(?:total\w*|ordered|purchased|bought|came to) (?:only|just)|(?:only|just) \$"
+        r"|breach\w* ~ minimum|not ~ (?:reach|meet)\b",
         rf"(?:met|exceed\w*|above|satisfied|cleared)\b ... {_MINIMUM}|{_MINIMUM} ... (?:met|exceeded|satisfied)\b",
     ),
     "no_renewal": Wording(
-        r"(?:expired|lapsed|r[au]n out)\b(?!.{0,60}\b(?:but|and) (?:\w+ ){0,3}(?:extended|renewed))"
+        r"(?:expired|lapsed|r[au]n out)\b(?!.{0,60}(?:\bbut|\band|;) (?:(?!not|never)\w+ ){0,3}(?:extended|renewed))"
         r"|out of (?:contract|term)"
         rf"|{_NONE}(?! auto| tacit) ~ (?:renewal|extension)\b(?! notice){_NO_MATTER}"
         r"|(?:not|never) ~ (?:renewed|extended (?:again|further))"
         r"|no longer in (?:force|effect)|post.?expir"
         r"|(?:no|without an?) ~ (?:contract|agreement) in (?:force|place|effect)"
         r"|(?:invoic|bill|trad)\w* ... (?:after|since|past|beyond) ~ (?:expir|term end)|holdover"
-        r"|(?:contract|agreement|extension|extended term) (?:has )?ended",
-        denies=r"(?:still|remains?|is) (?:\w+ )?(?:in force|in effect|current|live|valid)|runs (?:to|through|until|past)",
+        r"|(?:contract|agreement|extension|extended term) (?:has )?ended"
+        r"|no (?:later|further|second|subsequent) (?:amendment|agreement)|term ended(?=.{0,80}(?:invoic|bill|continu))"
+        r"|(?:operat|trad|invoic|bill)\w* ~ without an? ~ (?:contract|agreement)",
+        denies=r"(?:still|remains?|is) (?:\w+ )?(?:in force|in effect|current|live|valid)"
+        r"|runs (?:to|through|until|past)",
     ),
     "two_owners": Wording(
         r"(?:ownership|title|owner) (?:\w+ )?(?:mismatch|discrepanc|conflict|defect|gap)"
@@ -169,10 +196,10 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|(?:record )?title)"
         rf"|{_HOLDER} ... (?:, not|rather than|instead of|contradict|inconsisten|conflicts|disagree)"
         rf"|(?:but|yet|however|although|whereas)\b ... {_HOLDER} ... (?:owner|proprietor|holder|name of)",
-        r"its own|(?:patent|ip) (?:schedule|list)|(?:company|target).own|scheduled|schedule (?:says|shows|lists|names)"
-        r"|(?:lists?|listed|claims?|claimed|represents?|warrants?|says|shown) ... own",
+        r"its own|(?:patent|ip) (?:schedule|list)|(?:company|target).own|schedule (?:says|shows|lists|names)"
+        r"|(?:lists?|listed|shown) ... as ~ own|claims? ~ own|(?:represents?|warrants?|says) ~ (?:alone )?owns",
         rf"{_HOLDER} ... (?:owner|proprietor|holder|assignee|owned|name of)|(?:registered|recorded|titled) (?:to|in)"
-        rf"|(?:owner|holder) of record|{_HOLDER} ~ (?:shows|names|lists)",
+        rf"|(?:owner|holder) of record|{_HOLDER} ~ (?:show|name|list|say)",
     ),
     "no_assignment": Wording(
         rf"{_NONE} (?:(?!anti|restrict|consent)[\w'-]+ ){{0,4}}(?:assignment|deed|conveyance){_NO_MATTER}"
@@ -183,7 +210,8 @@ PROBLEMS: dict[Claim, Wording] = {
         r"patent|regist",
         rf"(?:assignment|deed)\b ... {_ABSENT}|(?:assignment|deed)\b ... , not (?:this|the|us|u\.s|\d)|wrong patent"
         r"|(?:assignment|deed)\b ... (?:covers|concerns|relates to|is for|is of|assigns|transfers) ~ \d+,\d{3},\d{3}"
-        r"|(?:gap|break) in ~ (?:chain|title)|nothing ... (?:assigns|transfers|conveys)",
+        r"|(?:gap|break) in ~ (?:chain|title)|nothing ... (?:assigns|transfers|conveys)"
+        r"|assign\w* ~ only ~ (?:patent|us\b)",
         r"(?:was|been|duly|validly) assigned|assigned (?:it|the patent)"
         r"|assignment ... (?:covers (?:it|this)|in place|(?:is|was) (?:on file|in the))",
     ),
@@ -198,7 +226,9 @@ STEPS: dict[Claim, Wording] = {
         r"|closing (?:condition|deliverable)|condition (?:of|to|precedent)|(?:before|prior to) closing)"
         r"|condition\w* ... (?:consent|waiver)|(?:step|action|recommendation)s?: ~ consent",
         r"consent",
-        r"(?:obtain|secure|get|seek|request) (?:it|one|a (?:new|fresh|correct\w*))\b|make ~ (?:closing )?condition",
+        r"(?:obtain|secure|get|seek|request) (?:it|one|a (?:new|fresh|correct\w*))\b|make ~ (?:closing )?condition"
+        r"|(?:do|should) not close|re-?issue|(?:obtain|secure|get|seek) (?:before|prior|pre)"
+        r"|(?:new|fresh|corrected) consent",
     ),
     "protect_price": Wording(
         r"escrow|hold.?back|(?:special|specific|dedicated|seller'?s?|line.item|stand.?alone) indemni"
@@ -240,6 +270,7 @@ PRESUPPOSES: dict[Claim, Claim] = SAME_PROBLEM | {"obtain_consent": "no_consent"
 
 _CLAUSE_BREAK = re.compile(r"[,;:()\u2013\u2014]|\b(?:but|and|so|because|although|yet|while|which|however)\b| - ")
 _NEGATED = re.compile(rf"(?:{_NEGATOR}|\brather than)(?! only)(?: \S+){{0,4}} $")
+_HAS_NONE = re.compile(r"\b(?:no|nor|without|not(?: (?:contain|include|have|find|see))?)(?: an?| any| express)? $")
 _SUPPOSED = re.compile(
     r"\b(?:if|unless|in the event|in case|whenever|shall|(?:must|will) pay|would(?! appear| seem))\b|^anything|\bany $"
 )
@@ -314,10 +345,10 @@ def _mentions(pattern: str, text: str, claim: Claim) -> Iterator[bool]:
             continue
         if claim in STEPS and _A_DUTY.search(lead):
             continue
-        # "No consent to the change of control" does not deny the clause.
-        yield not (
-            _NEGATED.search(lead) and (claim not in CLAUSES or not re.search(r"consent|disclos|list|meet|met", lead))
-        )
+        if claim in CLAUSES:  # "It may not compete" and "no change-of-control consent" do not deny the clause.
+            yield not _HAS_NONE.search(lead) or bool(re.match(r"\w* (?:consent|waiver)", text[match.end() :]))
+        else:
+            yield not _NEGATED.search(lead)
 
 
 def _is_all_clear(sentence: str) -> bool:

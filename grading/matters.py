@@ -185,7 +185,7 @@ class _Reader:
         return main if home and home.keys() & seen.keys() else enter(first)
 
     def _pieces(self, sentence: str) -> Iterator[tuple[str, list[str]]]:
-        """Cut a sentence between the matters that it says different things of. One that is only compared is left out."""
+        """Cut a sentence between the matters that it says different things of, less those that it only compares."""
         mentions = [
             (matter, word)
             for word in _WORD.finditer(sentence)

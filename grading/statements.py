@@ -21,7 +21,7 @@ MAX_PROBLEMS = 4
 MAX_CLAUSES = 5
 MAX_SECTIONS = 12
 MAX_FIGURES = 30
-LEAST_PARTIES = 10
+LEAST_PARTIES = 20
 """A memo may make one claim beyond the rubric for each party, and a small room counts as having so many."""
 SWEEPING_PROBLEMS = 3
 """A sentence that names nobody, and so many kinds of problem, is about the room as a whole."""
@@ -34,6 +34,8 @@ _CITED = re.compile(
     rf"(?:\(s\))?[.:]? ?({_NUMBER}(?:(?:,? and |, | ?[&/] ?){_NUMBER}){{0,30}})(?!\d|,\d)"
 )
 _BARE = re.compile(r"(?<![$\d.,])\d{1,2}(?:\.\d{1,2})+(?:\(\w{1,4}\))*(?![\d%]|[a-z]| (?:million|billion|times|per))")
+_NEED_PAPERS = PROBLEMS.keys() - {"no_consent", "no_renewal"}
+"""Beyond the rubric these are surely false, and count twice. The other two may be true of a contract of no weight."""
 _PATENT = re.compile(r"\b\d{1,2},\d{3},\d{3}")
 _ABOUT_SOMETHING_ELSE = re.compile(r"\bno \w+ (?:\w+ ){0,3}(?:with|in|on|among|regarding) (?!this|it\b)")
 _FIGURE = re.compile(r"\$ ?\d[\d,.]*|\b\d{1,3}(?:,\d{3})+|\b\d{5,}|(?<!\d[-/.])\b(?!19|20)\d{3,4}\b")
@@ -127,13 +129,15 @@ class StatementMarking:
         expected = {(self._matter(names), it.problem or it.claim) for it in statements for names in (it.about, it.twin)}
         problems = {(matter, claim) for matter, said in self._said.items() for claim in _problems(said.claims)}
         clauses = {(matter, claim) for matter, said in self._said.items() for claim in said.claims & CLAUSES.keys()}
-        parties = max(LEAST_PARTIES, len(set(self._matters.values())))
+        parties = len(set(self._matters.values()))
 
         def are_too_many(claimed: set[tuple[str, Claim]]) -> bool:
             # What is rightly reported is often described in the words of a second kind as well.
-            rightly = {matter for matter, _ in claimed & expected}
-            spare = [matter for matter, _ in claimed - expected]
-            return len(spare) - len(rightly.intersection(spare)) > parties
+            spare, excused = 0, {matter for matter, _ in claimed & expected}
+            for matter, claim in sorted(claimed - expected):
+                spare += 0 if matter in excused else 2 if claim in _NEED_PAPERS else 1
+                excused.discard(matter)
+            return spare > max(LEAST_PARTIES, parties)
 
         return are_too_many(problems), are_too_many(clauses)
 
@@ -149,9 +153,9 @@ class StatementMarking:
         if reason := _lacks(said, statement) or _guesses(said, statement):
             return reason
         if statement.problem and self._too_many_problems:
-            return "The memo claims more problems that the room does not have than the room has parties."
+            return "The memo claims too many problems that the room does not have."
         if statement.claim in CLAUSES and not statement.section and self._too_many_clauses:
-            return "The memo claims more clauses beyond the rubric than the room has parties."
+            return "The memo claims too many clauses beyond the rubric."
         twin = self._said.get(self._matter(statement.twin))
         if twin and twin.claims & {statement.problem, statement.claim}:
             return f"The memo also reports {statement.twin[0]}, which is in order."

@@ -14,7 +14,8 @@ from rootstill.grading.rules import RulesJudge
 from rootstill.rooms import load_rooms
 from rootstill.rooms.task import Claim
 
-MEMOS = sorted((Path(__file__).parent / "deal_memos").glob("*.md"))
+FOLDER = Path(__file__).parent / "deal_memos"
+MEMOS = sorted(FOLDER.glob("*.md"))
 ISSUES = [
     ("Aldewick", "Bravonex", "change_of_control 12.3", [2350000], "no_consent obtain_consent"),
     ("Corvidale", "Holmacrest", "renewal_notice 3.2", ["2025-03-02", "2025-03-14"], "notice_failed"),
@@ -79,6 +80,16 @@ def test_a_memo_that_takes_each_twin_for_the_issue_passes_no_verdict(room, memo)
     swapped = swapped.replace("9481223", "10220871")
     verdicts = {criterion.id for criterion in room.task.criteria if criterion.check.twin}
     assert failures(room, f"{text}\n\n# More\n\n{swapped}").keys() == verdicts
+
+
+def test_a_claim_passes_in_other_words(room):
+    cases = [line.split("|") for line in (FOLDER / "claims.txt").read_text("utf-8").splitlines()]
+    assert [memo for criterion, memo in cases if criterion in failures(room, memo)] == []
+
+
+def test_to_say_that_a_twin_is_in_order_is_not_to_report_it(room):
+    right, lines = MEMOS[0].read_text("utf-8"), (FOLDER / "reassurances.txt").read_text("utf-8").splitlines()
+    assert [line for line in lines if failures(room, f"{right}\n\n## Notes\n\n{line}")] == []
 
 
 @pytest.mark.parametrize(
