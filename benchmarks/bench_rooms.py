@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import fidelity
-import keyword_search
 from markitdown import MarkItDown
 from measuring import ROOTSTILL, hardware, measure
 
@@ -26,7 +25,7 @@ SAMPLED_FILES = 100
 
 def room_of(files: int) -> Path:
     """Kept between runs, since writing it takes longer than the benchmark."""
-    if not (folder := Path(f"data/bench/office-{files}")).exists():
+    if not (folder := Path(f"data/bench/deal-{files}")).exists():
         generate_rooms(folder, 1, (files, files), doc_tokens=DOC_TOKENS, office=True)
     return folder
 
@@ -76,7 +75,6 @@ def main() -> None:
         ours = {"500_files": inspect(small), "5000_files": inspect(large), "again": inspect(large)}
         (room,) = load_rooms(large)
         peer, check = markitdown(room), memo_check(room)
-        search = keyword_search.measure(Path(scratch), train_rooms=32, test_rooms=20)
     measures = {
         "pdf": ("ROOTSTILL_CUAD", fidelity.pdf_shares),
         "docx": ("ROOTSTILL_DOCX", fidelity.docx_shares),
@@ -98,7 +96,6 @@ def main() -> None:
         "rootstill": ours,
         "markitdown": peer,
         "memo_check_seconds": check,
-        "keyword_search": search,
         "fewest_words_kept": {kind: min(kept.get(kind, {}).values(), default=None) for kind in measures},
         "ratios": ratios,
     }

@@ -17,7 +17,7 @@ from rootstill.rooms.mini import mini_room
 
 Preset = Literal["default", "mini"]
 MAX_ROOM_TOKENS = 100_000_000
-PAPER_TOKENS = 300
+PAPER_TOKENS = 225
 """About the mean length of a document that is not a contract."""
 LEAST_POOL = 60
 

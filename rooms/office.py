@@ -10,12 +10,10 @@ from email.message import EmailMessage
 from xml.sax.saxutils import escape
 
 import docx
-import pptx
 import xlsxwriter
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
-PARAGRAPHS_PER_SLIDE = 4
 _BODY = "word/document.xml"
 _WRITTEN = datetime.datetime(2024, 1, 1)
 
@@ -72,15 +70,6 @@ def pdf_file(title: str, paragraphs: Sequence[str]) -> bytes:
     body = [Paragraph(escape(text).replace("\n", "<br/>"), styles["BodyText"]) for text in paragraphs]
     document = SimpleDocTemplate(file := io.BytesIO(), invariant=True)
     document.build([Paragraph(escape(title), styles["Heading2"]), *body])
-    return file.getvalue()
-
-
-def slides_file(title: str, paragraphs: Sequence[str]) -> bytes:
-    deck = pptx.Presentation()
-    for start in range(0, len(paragraphs), PARAGRAPHS_PER_SLIDE):
-        heading, body = deck.slides.add_slide(deck.slide_layouts[1]).placeholders
-        heading.text, body.text = title, "\n".join(paragraphs[start : start + PARAGRAPHS_PER_SLIDE])
-    deck.save(file := io.BytesIO())
     return file.getvalue()
 
 

@@ -85,7 +85,9 @@ def split_rooms(rooms: Sequence[Room], eval_share: float, seed: int = 0) -> tupl
         return min(digest(seed, sorted(doc.digest for doc in store.documents.values())) for store in stores)
 
     if len(ranked := sorted(families(rooms), key=rank)) < 2:
-        raise RootstillError(f"all {len(rooms)} tasks share documents, so none can be held out; add other rooms")
+        are_built = all(room.task.rootstill.contracts for room in rooms)
+        advice = "build held-out rooms with --split eval" if are_built else "add other rooms"
+        raise RootstillError(f"all {len(rooms)} tasks share documents, so none can be held out; {advice}")
     count = min(max(round(eval_share * len(ranked)), 1), len(ranked) - 1)
     held_out = {room.name for family in ranked[:count] for room in family}
     return [room for room in rooms if room.name not in held_out], [room for room in rooms if room.name in held_out]

@@ -83,12 +83,13 @@ Columns = Mapping[str, Sequence[Sequence[str]]]
 
 
 def built_in_contracts(split: Split, seed: int, count: int, chars: int) -> list[Contract]:
-    """Return `count` contracts whose mean length is `chars`, or `SHORTEST_CHARS` if that is more.
+    """Return `count` contracts whose mean length is about `chars`, or `SHORTEST_CHARS` if that is more.
 
-    Kinds, terms and lengths take turns, so that any few dozen serve every pattern of issue and have that mean.
+    Kinds, terms and lengths take turns, so that any few dozen serve every pattern of issue and have that mean. It errs
+    long by 2%, so that a room which draws from them seldom falls short of its size.
     """
     columns, extra = _columns(split, seed), max(0, chars - SHORTEST_CHARS)
-    lengths = (SHORTEST_CHARS + round(extra * (0.5 + index * 0.618 % 1)) for index in range(count))
+    lengths = (SHORTEST_CHARS + round(extra * (0.72 + 0.6 * (index * 0.618 % 1))) for index in range(count))
     return [_contract(split, seed, index, length, columns) for index, length in enumerate(lengths)]
 
 

@@ -39,7 +39,7 @@ def test_a_cell_reaches_nothing_but_its_room_and_scratch_folder(play, sandbox, t
             f"open('{tmp_path}/run/run.json').read()",
             f"os.listdir('{tmp_path}/run')",
             f"open('{rootstill.core.__file__}').read()",  # The checkout, in an editable install.
-            "__import__('rootstill.rooms.synthetic')",
+            "__import__('rootstill.rooms.deal')",
             f"open('/proc/{os.getpid()}/environ').read()",
             "os.environ['CANARY']",
             f"open('{tmp_path}/new.txt', 'w')",

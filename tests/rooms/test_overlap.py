@@ -111,10 +111,20 @@ def test_a_text_joined_from_the_documents_of_training_rows_is_refused(tmp_path):
         check_held_out(train, [held_out])
 
 
-@pytest.mark.parametrize("options", [{"preset": "mini"}, {"doc_tokens": 100}, {}, {"doc_tokens": 20_000}])
-def test_generated_rooms_of_one_wording_are_not_copies_of_each_other(tmp_path, options):
-    generate_rooms(tmp_path, 8, (3, 12), **options)
+def test_mini_rooms_are_not_copies_of_each_other(tmp_path):
+    generate_rooms(tmp_path, 8, (3, 12), preset="mini")
     assert len(families(load_rooms(tmp_path))) == 8
+
+
+@pytest.mark.parametrize("doc_tokens", [100, 1000, pytest.param(20_000, marks=pytest.mark.slow)])
+def test_small_generated_rooms_of_one_wording_leak_only_if_they_have_one_seed(tmp_path, doc_tokens):
+    def rooms(name, count, seed):
+        generate_rooms(tmp_path / name, count, (3, 12), seed=seed, doc_tokens=doc_tokens)
+        return load_rooms(tmp_path / name)
+
+    check_held_out(train := rooms("train", 8, 0), rooms("unseen", 4, 1))
+    with pytest.raises(RootstillError, match="shares documents"):
+        check_held_out(train, rooms("seen", 1, 0))
 
 
 @pytest.mark.parametrize("shared_words", [3, 30])

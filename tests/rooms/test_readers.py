@@ -10,15 +10,15 @@ import pptx
 import pypdfium2
 import pytest
 import xlsxwriter
-from documents import W, repacked, saved
+from documents import W, repacked, saved, slides_file
 from docx.oxml import parse_xml
 from making import write_task
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from rootstill.rooms import load_folder, load_rooms
+from rootstill.rooms.office import mail_file, sheet_file, word_file
 from rootstill.rooms.readers import limits
-from rootstill.rooms.office import mail_file, sheet_file, slides_file, word_file
 
 
 def test_word_keeps_tables_margins_notes_comments_and_marks_changes(read):

@@ -1,8 +1,10 @@
-"""Writes documents in the formats that no installed library writes."""
+"""Writes documents in the formats that Rootstill reads but does not write."""
 
 import io
 import struct
 import zipfile
+
+import pptx
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
@@ -10,6 +12,13 @@ W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 def saved(document, *arguments):
     document.save(file := io.BytesIO(), *arguments)
     return file.getvalue()
+
+
+def slides_file(title, paragraphs):
+    deck = pptx.Presentation()
+    heading, body = deck.slides.add_slide(deck.slide_layouts[1]).placeholders
+    heading.text, body.text = title, "\n".join(paragraphs)
+    return saved(deck)
 
 
 def zipped(files):

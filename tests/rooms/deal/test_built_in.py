@@ -99,7 +99,7 @@ def test_a_fixed_term_outlasts_the_deal_unless_a_pattern_moves_it(pool):
 @pytest.mark.parametrize("split", SPLITS)
 def test_the_mean_length_is_the_one_asked_for(split, chars):
     lengths = [len(it.text) for it in built_in_contracts(split, 0, 60, chars)]
-    assert mean(lengths) == pytest.approx(max(chars, SHORTEST_CHARS), rel=0.04)
+    assert mean(lengths) == pytest.approx(max(chars, SHORTEST_CHARS), rel=0.05)
 
 
 def test_a_larger_pool_starts_with_the_smaller_one():

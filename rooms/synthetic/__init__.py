@@ -1,1 +1,0 @@
-"""Seeded synthetic rooms, with planted findings and the rubric that lists them."""
