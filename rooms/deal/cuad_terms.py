@@ -14,6 +14,7 @@ from rootstill.rooms import cuad_data
 from rootstill.rooms.cuad import contracts_for
 from rootstill.rooms.cuad_data import is_cuad, plain_name, quoted_passages
 from rootstill.rooms.deal.builder import Pool
+from rootstill.rooms.deal.built_in import built_in_contracts
 from rootstill.rooms.deal.locating import usable_contract
 from rootstill.rooms.deal.mentions import PartyNames, is_role, words_of
 from rootstill.rooms.deal.terms import Contract, Party
@@ -34,6 +35,7 @@ COLUMNS = {
     "expiry": "Expiration Date",
     "license_grant": "License Grant",
 }
+LEAST_FOR_STAND_INS = 10
 _REMARK = re.compile(r"(?s),?\s+(?:together with|including|collectively|and (?:all of )?its|on behalf of)\s.*")
 _QUOTED = re.compile(r"[\"\u201c\u201d]\s*([^\"\u201c\u201d()]*?\w[^\"\u201c\u201d()]*?)[\s,]*[\"\u201c\u201d]")
 
@@ -48,7 +50,18 @@ def cuad_pool(cuad_dir: Path, split: Split, out: Path, tuning: bool = False) -> 
         + f"; dropped {', '.join(f'{count} {what}' for what, count in dropped.most_common())}"
         * bool(dropped)
     )
+    contracts += _stand_ins(contracts, split)
     return Pool(contracts, str(cuad_dir), CREDIT, mask_within(cuad_dir) | mask_above(cuad_dir, out))
+
+
+def _stand_ins(contracts: Sequence[Contract], split: Split) -> list[Contract]:
+    """Return built-in contracts with a best-price clause, if none of these has one. CUAD has very few."""
+    kind = "most_favored_nation"
+    if len(contracts) < LEAST_FOR_STAND_INS or any(term.kind == kind for it in contracts for term in it.terms):
+        return []
+    note("rooms: none has a usable best-price clause, so a few built-in contracts stand in for that pattern")
+    own = ((it, tuple(term for term in it.terms if term.kind == kind)) for it in built_in_contracts(split, 0, 60, 8000))
+    return [it.model_copy(update={"terms": terms}) for it, terms in own if terms][:4]
 
 
 def _usable(labelled: cuad_data.Contract, dropped: Counter[str]) -> Contract | None:

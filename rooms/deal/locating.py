@@ -32,6 +32,8 @@ _EITHER = re.compile(
     r"\b(?:(?:either|each|any|a|one|such|that|both|the)(?: one)?(?: of the)? part(?:y|ies)(?: hereto)?"
     r"|(?:either |each of |both )?@[01] (?:or|and|nor) @[01])"
 )
+_PERSON = re.compile(r"""(?i),\s+an\s+individual\b|["\u201c](?:celebrity|athlete|executive|employee|talent)\b""")
+PREAMBLE = 1500
 _SMALL_WORDS = {"a", "an", "and", "by", "for", "in", "of", "on", "or", "the", "to", "with"}
 
 
@@ -55,6 +57,9 @@ def usable_contract(
     source = _Source(text, parties)
     if not source.names_both_parties():
         dropped["contracts without exactly two named parties"] += 1
+        return None
+    if _PERSON.search(text, 0, PREAMBLE):
+        dropped["contracts with a person, who cannot be recast as a company"] += 1
         return None
     if source.names.would_survive(text):
         dropped["contracts whose parties cannot be renamed throughout"] += 1

@@ -15,6 +15,7 @@ _LEGEND = re.compile(
 )
 _OMISSION = re.compile(r"omit|redact|exclud|requested|\*")
 _PROMISE = re.compile(r"\b(?:shall|will|may|agrees?)\b")
+_MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+")
 _HINTS = ("confidential treatment", "separately", "publicly disclosed", "24b-2")
 HEAD, LONGEST_LEGEND = 600, 500
 
@@ -25,8 +26,8 @@ def without_page_marks(text: str) -> str:
 
 
 def without_residue(text: str) -> str:
-    """Remove the marks on each page, and the number under which the contract was filed as an exhibit."""
-    text = _FILED_EXHIBIT.sub("\n", without_page_marks(text))
+    """Remove the marks on each page, the number under which the contract was filed, and real mail addresses."""
+    text = _MAILBOX.sub("notices@company.example", _FILED_EXHIBIT.sub("\n", without_page_marks(text)))
     head = _EXHIBIT.sub(lambda it: it[0] if re.search(r"[a-z]{2} $", text[: it.start()]) else "", text[:HEAD])
     return (head + text[HEAD:]).strip()
 
