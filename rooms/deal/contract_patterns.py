@@ -112,7 +112,7 @@ def expired(deal: Deal, it: Engagement, harmful: bool) -> Planted:
     ledger = Source(deal.write("invoice_ledger", deal.before_signing(2, 14), invoices, **it.slots), invoices[-1][0])
     total = Dollars(sum(amount for _, date, amount in invoices if date > end))
     original = f"states that the contract with {it.described} was first to end on {spell_date(first_end)}"
-    extended = f"states that the contract with {it.described} was extended to {spell_date(end)}"
+    extended = f"states that the latest term of the contract with {it.described} ran to {spell_date(end)}"
     lapsed = f"states that the contract with {it.described} has expired, with no further renewal in the room"
     invoiced = f"states that {total} was invoiced under the contract with {it.described} after it expired"
     return Planted(
@@ -148,7 +148,7 @@ def other_owner(deal: Deal, it: Engagement, harmful: bool) -> Planted:
     deal.rows["patents"].append((f"US {patent}", invention, deal.target.name, deal.listed(it)[0]))
     register, schedule = Source(extract, owner.name), Source("patent_schedule", patent)
     recorded = f"states that the patent register names {owner.name} as the owner of US {patent}"
-    differs = f"states that the target lists US {patent} as its own, although the register names another owner"
+    differs = f"states that the target claims US {patent} as its own, although the register names another owner"
     missing = f"states that the room has no assignment of US {patent} to the target"
     findings = [
         clause_fact(it),

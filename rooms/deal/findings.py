@@ -59,6 +59,6 @@ def clause_fact(it: Engagement) -> Finding:
     """Return the fact that the contract has its clause."""
     assert it.term
     kind, section = it.term.kind, it.term.section
-    statement = f"states that the {it.contract.title} with {it.described} {_CLAUSES[kind]}"
+    statement = f"states that the contract with {it.described} {_CLAUSES[kind]}"
     statement += f", and cites Section {section}" if section else ""
     return Finding("fact", f"{kind.replace('_', ' ')} clause", statement, (in_contract(it),), kind, section=section)

@@ -38,7 +38,7 @@ class Pattern:
     problem: Claim
     """What a memo says when it reports the issue."""
     accusation: str
-    """The same in words, with a place for the counterparty."""
+    """The same in words, with places for the counterparty and the matter's other names."""
     dating: Dating = _in_force
     is_material: bool = False
 
@@ -85,6 +85,6 @@ PATTERNS = {
         ("license_grant",),
         contract_patterns.other_owner,
         "no_assignment",
-        "the patent licensed to {} was never assigned",
+        "the target lacks title to US {2}",
     ),
 }

@@ -48,12 +48,14 @@ def criteria_of(
             number += 1
             papers = [shared[it.paper] if isinstance(it.paper, str) else it.paper for it in finding.sources]
             check = _check(issue, finding)
-            wrong = PATTERNS[issue.pattern].accusation.format(issue.twin.engagement.described)
+            wrong = PATTERNS[issue.pattern].accusation.format(
+                issue.twin.engagement.described, *issue.twin.planted.other_names
+            )
             yield Criterion(
                 id=f"C-{number:03d}",
                 title=f"{issue.matter.engagement.party.short}: {finding.title}",
                 match_criteria=f"PASS if the report {finding.passes_if}.".replace("..", ".")
-                + f" FAIL if it also reports that {wrong}, which is untrue." * bool(check.twin),
+                + f" FAIL if it also claims or suspects that {wrong}: that matter is in order." * bool(check.twin),
                 check=check,
                 type=finding.type,
                 issue=f"I-{place:03d} {issue.pattern}",
