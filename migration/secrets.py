@@ -21,7 +21,7 @@ _ROOM_FOLDERS = {"store", "rooms"}
 
 def secrets_of(experiment: Experiment) -> dict[str, str]:
     """Return what stands for each secret of this command, of the run's stored config and of its tools."""
-    config, placed = experiment.config, {}
+    config, placed = experiment.config, dict[str, str]()
 
     def with_its_name(secret: str, place: str) -> str:
         name = place.rpartition(".")[2]  # So even a plain word is found, and only where it is a secret.
