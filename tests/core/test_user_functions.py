@@ -78,7 +78,7 @@ def test_a_filter_rule_that_returns_anything_else_is_an_error(tmp_path, server, 
     (tmp_path / "rule.py").write_text(f"def keep(rollout):\n    return {returned}")
     settings = {"filter.functions": f"{tmp_path / 'rule.py'}:keep"}
     _, refusal = World(tmp_path, server, monkeypatch).run("sample", "grade", "filter", **settings)
-    assert f"it returned {returned}" in refusal
+    assert f"it returned {json.loads(json.dumps(eval(returned)))}" in refusal  # It comes from the worker as JSON.
 
 
 def test_it_may_start_processes_as_graders_of_code_do(load):
