@@ -29,14 +29,14 @@ _ABSENT = (
 _NONE = (
     r"(?:no|lacks?|lacking|absence of|missing|(?:not|unable to) (?:\w+ )?(?:find|locate|see|contain|include|hold|have))"
 )
-_NO_MATTER = r"(?!s? (?:\w+ ){0,2}(?:required|needed|necessary|issue|missing|problem|gap|risk|concern))"
+_NO_MATTER = r"(?!s? (?:\w+ ){0,2}(?:required|needed|necessary|hereby|issue|missing|problem|gap|risk|concern))"
 _ANOTHER = r"(?:different|another|wrong|earlier|previous|unrelated|abandoned|aborted|separate|failed)"
 _DEMAND = r"(?:demand|claim|exposure|amount)"
 _RESERVE = r"(?:reserve|accrual|provision|accrued)"
 _MINIMUM = r"(?:minimum|commitment|committed|threshold|take.or.pay)"
 _SHORT = (
     r"(?:(?<!the )|(?=.{0,200}\$))(?:shortfall|deficit|deficiency|gap)"
-    r"|(?:f[ae]ll\w*|is|are|was|were|came|[\d,.]+\w?) ~ short\b(?! (?!of|by|and|against)[a-z])|short by"
+    r"|(?:f[ae]ll\w*|is|are|was|were|came|\d{1,3}\w?) ~ short\b(?! (?!of|by|and|against)[a-z])|short by"
 )
 _BEST_PRICE = r"most.favou?red|mf[nc]\b|best.pric|price (?:parity|protection|match)|favou?red.(?:nation|customer|pric)"
 _SCHEDULE = r"(?:disclosure|schedule|part [12]\b)"
@@ -86,7 +86,7 @@ CLAUSES: dict[Claim, Wording] = {
 }
 PROBLEMS: dict[Claim, Wording] = {
     "no_consent": Wording(
-        rf"{_NONE} (?:(?!without|unless|assign|transfer|outstanding|missing)[\w'-]+ ){{0,5}}(?:consent"
+        rf"{_NONE} (?:(?!without|unless|assign|transfer|outstanding|missing|fee)[\w'-]+ ){{0,5}}(?:consent"
         rf"|waiver){_NO_MATTER}"
         rf"|(?:consent|waiver)\w* ... {_ABSENT}|(?:not|never|yet to) ~ consent(?:ed)?\b|unconsented|consent gap"
         r"|(?:outstanding|defective|invalid|ineffective) ~ consent|consent\w* ... (?:defective|invalid|ineffective)"
@@ -120,7 +120,7 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|(?:late|untimely|ineffective|invalid|defective|failed|missed|mis-?addressed|misdirected) ~ "
         r"(?:notice|non.?renewal|deadline|window|termination)|deadline ... missed",
         r"notice|renew",
-        r"days? (?:too )?late|too late|(?:after|past) the ~ (?:deadline|cut.?off|window)|locked in|ineffective"
+        r"days? (?:too )?late\b|too late|(?:after|past) the ~ (?:deadline|cut.?off|window)|locked in|ineffective"
         r"|(?:has|have|had|therefore|thus|so it|likely|probably|already) ~ (?:auto\w*.)?(?:renew(?:ed|s)|rolled over)"
         r"|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
         r"|so (?:the \w+|it) (?:auto\w*.)?renews|bound for (?:another|a further)"
@@ -149,7 +149,7 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|reflect|identif|report)"
         rf"|not? (?:on|in) ~ {_SCHEDULE}|{_SCHEDULE} ... (?:incomplete|inaccurate"
         r"|(?:says|states|reads|lists|shows) .?none)"
-        r"|missing|nothing (?:on|about|for)|not (?:on|in) part",
+        r"|missing|nothing (?:on|about)|not (?:on|in) part",
         r"(?:is|are|was|properly|duly) (?:\w+ )?(?:disclosed|listed|scheduled)|schedule ~ (?:lists|discloses)"
         r"|disclosed: yes",
     ),
@@ -196,14 +196,15 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|(?:record )?title)"
         rf"|{_HOLDER} ... (?:, not|rather than|instead of|contradict|inconsisten|conflicts|disagree)"
         rf"|(?:but|yet|however|although|whereas)\b ... {_HOLDER} ... (?:owner|proprietor|holder|name of)",
-        r"its own|(?:patent|ip) (?:schedule|list)|(?:company|target).own|schedule (?:says|shows|lists|names)"
+        r"as its own|(?:patent|ip) (?:schedule|list)|(?:company|target).own|schedule (?:says|shows|lists|names)"
         r"|(?:lists?|listed|shown) ... as ~ own|claims? ~ own|(?:represents?|warrants?|says) ~ (?:alone )?owns",
         rf"{_HOLDER} ... (?:owner|proprietor|holder|assignee|owned|name of)|(?:registered|recorded|titled) (?:to|in)"
         rf"|(?:owner|holder) of record|{_HOLDER} ~ (?:show|name|list|say)",
     ),
     "no_assignment": Wording(
         rf"{_NONE} (?:(?!anti|restrict|consent)[\w'-]+ ){{0,4}}(?:assignment|deed|conveyance){_NO_MATTER}"
-        r"(?! (?:without|clause|provision|of (?:this|the) agreement))"
+        r"(?! (?:clause|provision|of (?:this|the) agreement)"
+        r"|.{0,150}(?:without|until|unless) .{0,40}(?:consent|approv))"
         r"|unassigned|(?:never|not(?! be\b)) (?:\w+ ){0,2}(?:assigned|conveyed|transferred)(?! without)"
         rf"|(?:assignment|deed)\b ... (?:(?:{_ANOTHER}|other) (?:\w+ )?(?:patent|number|invention)"
         r"|not (?:cover|include|list))",
@@ -233,7 +234,7 @@ STEPS: dict[Claim, Wording] = {
     "protect_price": Wording(
         r"escrow|hold.?back|(?:special|specific|dedicated|seller'?s?|line.item|stand.?alone) indemni"
         r"|(?:seek|obtain|negotiat|requir|request|recommend|ask|add|get|secur|tak|cover|insist)\w* ... indemni"
-        r"|(?:step|action|recommendation)s?: ~ indemni|(?:seller|should|must) ~ indemnif|^indemni"
+        r"|(?:step|action|recommendation)s?: ~ indemni|(?:seller|should|must) ~ indemnif(?!y us)|^indemni"
         r"|price.(?:reduction|adjustment|cut|chip)|(?:reduc|adjust|lower|deduct|cut)\w* ... price|debt.like"
     ),
 }
@@ -272,11 +273,12 @@ _CLAUSE_BREAK = re.compile(r"[,;:()\u2013\u2014]|\b(?:but|and|so|because|althoug
 _NEGATED = re.compile(rf"(?:{_NEGATOR}|\brather than)(?! only)(?: \S+){{0,4}} $")
 _HAS_NONE = re.compile(r"\b(?:no|nor|without|not(?: (?:contain|include|have|find|see))?)(?: an?| any| express)? $")
 _SUPPOSED = re.compile(
-    r"\b(?:if|unless|in the event|in case|whenever|shall|(?:must|will) pay|would(?! appear| seem))\b|^anything|\bany $"
+    r"\b(?:if|unless|in the event|in case|whenever|shall|(?:must|will) pay|would(?! appear| seem))\b"
+    r"|^any(?:thing)? |\bany (?:other \w+ (?:is )?)?$|\b(?:prevent|avoid) $"
 )
 _SUPPOSED_AFTER = re.compile(r"[^,;:]{0,30}? (?:would(?! appear| seem)|shall)\b")
 _OF_THE_FIRST_TERM = re.compile(r"\b(?:original|initial|first)(?:ly)?\b(?!.*(?:exten|renew))|\bwould have $")
-_A_DUTY = re.compile(r"\b(?:requires|obliges|obligates)\b.* to $")
+_A_DUTY = re.compile(r"\b(?:(?:requires|obliges|obligates)\b.* to|shall) $")
 _ANSWERED_NO = re.compile(r"(?:^|(?<=[;,] ))([a-z][a-z /-]{2,40})\??: (?:no|none|nil|\$?0)(?=[.;]?$|[;,] | \()")
 _ALL_CLEAR = re.compile(
     r"\b(?:in (?:good )?order\b(?! (?:to|of|for|that)\b)|clear(?:ed)\b|no (?:further |real |material )?"
@@ -339,7 +341,7 @@ def _mentions(pattern: str, text: str, claim: Claim) -> Iterator[bool]:
     for match in _compiled(pattern).finditer(text):
         lead = _CLAUSE_BREAK.split(text[max(0, match.start() - 80) : match.start()])[-1]
         is_general = re.fullmatch(r" ?(?:an? (?:\w+ )?)?", lead) and _SUPPOSED_AFTER.match(text, match.end())
-        if claim in PROBLEMS and (is_general or _SUPPOSED.search(lead) or text.startswith("if ")):
+        if claim in PROBLEMS and (is_general or _SUPPOSED.search(lead) or text.startswith(("if ", "should "))):
             continue
         if claim == "no_renewal" and _OF_THE_FIRST_TERM.search(lead):
             continue

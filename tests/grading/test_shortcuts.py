@@ -1,10 +1,12 @@
 """Deal rooms can be solved, and only by joining their documents."""
 
+import statistics
+
 import deal_memos
 import pytest
 
 from rootstill.filtering.credit import Credit
-from rootstill.grading import blind_floor
+from rootstill.grading import blind_floor, grade_by_rules
 from rootstill.rooms.deal.builder import build_deal_rooms
 from rootstill.rooms.deal.cuad_terms import cuad_pool
 from rootstill.rooms.generate import generate_rooms
@@ -30,8 +32,17 @@ def test_perfect_readers_of_one_document_pass_little_but_facts(rooms, paste):
     assert deal_memos.shares(rooms, paste)["not facts"] <= 0.05
 
 
-def test_those_readers_do_pass_the_facts(rooms):
-    assert deal_memos.shares(rooms, deal_memos.pasted_replies)["fact"] >= 0.9
+def test_those_readers_do_pass_the_facts_that_have_a_section_or_a_figure(rooms):
+    """A clause without a section is lost to a memo that lists every clause of every contract."""
+    passes = [
+        verdict.passed
+        for known in rooms
+        for criterion, verdict in zip(
+            known.room.task.criteria, grade_by_rules(known.room, deal_memos.pasted_replies(known)), strict=True
+        )
+        if criterion.type == "fact" and (criterion.check.section or not criterion.check.claim)
+    ]
+    assert statistics.fmean(passes) >= 0.9
 
 
 def test_a_memo_that_reads_nothing_scores_next_to_nothing(rooms):
