@@ -145,7 +145,8 @@ PROBLEMS: dict[Claim, Wording] = {
         _SCHEDULE,
         r"omit|omission|(?:missing|absent) from|left (?:off|out)|leaves ~ (?:out|off)|silent|unlisted"
         r"|no (?:mention|entry)"
-        r"|(?:not?|never|nowhere|fail\w* to)(?! omit| missing| left) ~ (?:list|schedul|mention|appear|includ|show"
+        r"|(?:not?|never|nowhere|fail\w* to)(?! omit| missing| left) ~ (?:list|schedul|mention|appear|includ"
+        r"|show(?!n us)"
         r"|reflect|identif|report)"
         rf"|not? (?:on|in) ~ {_SCHEDULE}|{_SCHEDULE} ... (?:incomplete|inaccurate"
         r"|(?:says|states|reads|lists|shows) .?none)"
@@ -158,7 +159,7 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|not ~ (?:reserved|accrued|provided for)|(?:reserved|accrued|booked) less|(?:demand|claim) exceeds",
         _RESERVE + r"\w*\b(?<!provision)(?<!provisions)|provision (?:of|for|is)|set aside",
         rf"{_SHORT}|inadequate|insufficient|too (?:small|low)|understate|uncovered|unfunded"
-        rf"|not ~ (?:cover|enough|sufficient|adequate)|only ~ {_RESERVE}|{_RESERVE}\w* ... (?:only|just)\b"
+        rf"|not ~ (?:(?<!the )cover|enough|sufficient|adequate)|only ~ {_RESERVE}|{_RESERVE}\w* ... (?:only|just)\b"
         rf"|(?:only|just) \$[\d,.]+ ~ (?:{_RESERVE}|set aside)"
         rf"|(?:exceed\w*|above|more than|over|excess of|greater than|outstrips) (?:(?!{_DEMAND})\S+ ){{0,4}}{_RESERVE}"
         rf"|{_RESERVE}\w* ... (?:below|less than|lower than|smaller than)"
@@ -192,11 +193,12 @@ PROBLEMS: dict[Claim, Wording] = {
     "two_owners": Wording(
         r"(?:ownership|title|owner) (?:\w+ )?(?:mismatch|discrepanc|conflict|defect|gap)"
         r"|chain.of.title (?:gap|defect|break)"
-        r"|(?:not|another|different|third.party|wrong) ~ (?:owner|registered (?:to|in)|own(?:ed|s)?\b"
-        r"|(?:record )?title)"
+        r"|(?:not|another|different|third.party|wrong) ~ (?:owner|registered (?:to|in)|(?<!who )own(?:ed|s)?\b)"
+        r"|not (?:hold|have) ~ title"
         rf"|{_HOLDER} ... (?:, not|rather than|instead of|contradict|inconsisten|conflicts|disagree)"
         rf"|(?:but|yet|however|although|whereas)\b ... {_HOLDER} ... (?:owner|proprietor|holder|name of)",
-        r"as its own|(?:patent|ip) (?:schedule|list)|(?:company|target).own|schedule (?:says|shows|lists|names)"
+        r"as its own|(?:patent|ip) (?:schedule|list)\b(?!\.\w)|(?:company|target).own"
+        r"|schedule (?:says|shows|lists|names)"
         r"|(?:lists?|listed|shown) ... as ~ own|claims? ~ own|(?:represents?|warrants?|says) ~ (?:alone )?owns",
         rf"{_HOLDER} ... (?:owner|proprietor|holder|assignee|owned|name of)|(?:registered|recorded|titled) (?:to|in)"
         rf"|(?:owner|holder) of record|{_HOLDER} ~ (?:show|name|list|say)",
@@ -233,7 +235,7 @@ STEPS: dict[Claim, Wording] = {
     ),
     "protect_price": Wording(
         r"escrow|hold.?back|(?:special|specific|dedicated|seller'?s?|line.item|stand.?alone) indemni"
-        r"|(?:seek|obtain|negotiat|requir|request|recommend|ask|add|get|secur|tak|cover|insist)\w* ... indemni"
+        r"|(?:seek|obtain|negotiat|requir|request|recommend|ask|add|get|secur|tak|cover|insist)\w* ... indemni(?!fy us)"
         r"|(?:step|action|recommendation)s?: ~ indemni|(?:seller|should|must) ~ indemnif(?!y us)|^indemni"
         r"|price.(?:reduction|adjustment|cut|chip)|(?:reduc|adjust|lower|deduct|cut)\w* ... price|debt.like"
     ),
@@ -276,6 +278,7 @@ _SUPPOSED = re.compile(
     r"\b(?:if|unless|in the event|in case|whenever|shall|(?:must|will) pay|would(?! appear| seem))\b"
     r"|^any(?:thing)? |\bany (?:other \w+ (?:is )?)?$|\b(?:prevent|avoid) $"
 )
+_CONDITIONAL = re.compile(r"(?:section [\d.]+:? )?(?:if|should) ")
 _SUPPOSED_AFTER = re.compile(r"[^,;:]{0,30}? (?:would(?! appear| seem)|shall)\b")
 _OF_THE_FIRST_TERM = re.compile(r"\b(?:original|initial|first)(?:ly)?\b(?!.*(?:exten|renew))|\bwould have $")
 _A_DUTY = re.compile(r"\b(?:(?:requires|obliges|obligates)\b.* to|shall) $")
@@ -341,7 +344,7 @@ def _mentions(pattern: str, text: str, claim: Claim) -> Iterator[bool]:
     for match in _compiled(pattern).finditer(text):
         lead = _CLAUSE_BREAK.split(text[max(0, match.start() - 80) : match.start()])[-1]
         is_general = re.fullmatch(r" ?(?:an? (?:\w+ )?)?", lead) and _SUPPOSED_AFTER.match(text, match.end())
-        if claim in PROBLEMS and (is_general or _SUPPOSED.search(lead) or text.startswith(("if ", "should "))):
+        if claim in PROBLEMS and (is_general or _SUPPOSED.search(lead) or _CONDITIONAL.match(text)):
             continue
         if claim == "no_renewal" and _OF_THE_FIRST_TERM.search(lead):
             continue
