@@ -1,7 +1,9 @@
 """`rooms generate`: deal rooms on built-in contracts, which need no data, or the `mini` preset."""
 
+import math
 import random
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +15,7 @@ from rootstill.rooms.deal.background import CONTRACT_SHARE, MOST_USES
 from rootstill.rooms.deal.builder import Pool, build_deal_rooms
 from rootstill.rooms.deal.built_in import built_in_contracts
 from rootstill.rooms.deal.cuad_terms import cuad_pool
+from rootstill.rooms.deal.terms import Contract
 from rootstill.rooms.mini import mini_room
 
 Preset = Literal["default", "mini"]
@@ -47,12 +50,16 @@ def generate_rooms(
         return write_rooms(out, room_sizes(count, docs, seed, split), seed, split, mini_room, skip=skip)
     if not 0 < docs[1] * doc_tokens <= MAX_ROOM_TOKENS:
         raise RootstillError(f"a room holds up to {MAX_ROOM_TOKENS:,} tokens; ask for fewer or shorter documents")
-    size = max(LEAST_POOL, round(docs[1] * CONTRACT_SHARE / (MOST_USES - 1)))
     chars = round(CHARS_PER_TOKEN * (doc_tokens - (1 - CONTRACT_SHARE) * PAPER_TOKENS) / CONTRACT_SHARE)
-    pool = Pool(built_in_contracts(split, seed, size, chars), "the built-in contracts")
-    if cuad_dir and cuad_share:
-        real, share = cuad_pool(cuad_dir, split, out), min(1.0, cuad_share / CONTRACT_SHARE)
-        chosen = random.Random(seed).sample(real.contracts, min(len(real.contracts), max(1, round(size * share))))
-        mixed = [*chosen, *pool.contracts[: round(len(chosen) * (1 - share) / share)]]
-        pool = Pool(mixed, real.source, real.credit, real.mask)
-    return build_deal_rooms(pool, out, count, docs, seed=seed, split=split, office=office, skip=skip)
+    pool = cuad_pool(cuad_dir, split, out) if cuad_dir and cuad_share else Pool((), "the built-in contracts")
+    share = min(1.0, cuad_share / CONTRACT_SHARE)
+
+    def fresh(room_seed: int, size: int) -> list[Contract]:
+        own = max(LEAST_POOL, round(size * CONTRACT_SHARE / (MOST_USES - 1)))
+        real = random.Random(room_seed).sample(pool.contracts, min(len(pool.contracts), math.ceil(own * share)))
+        return real + built_in_contracts(
+            split, room_seed, round(len(real) * (1 - share) / share) if real else own, chars
+        )
+
+    mixed = replace(pool, contracts=(), fresh=fresh)
+    return build_deal_rooms(mixed, out, count, docs, seed=seed, split=split, office=office, skip=skip)

@@ -59,7 +59,10 @@ def families(rooms: Sequence[Room]) -> list[list[Room]]:
             index = parent[index]
         return index
 
-    copies, first = copies_among(stores.values()), dict[str, int]()
+    are_built = all(
+        room.task.rootstill.contracts for room in rooms
+    )  # Their papers are alike, but their lists are true.
+    copies, first = Copies() if are_built else copies_among(stores.values()), dict[str, int]()
     documents, parts = [*map(copies.documents_in, stores.values())], [*map(copies.parts_in, stores.values())]
     pieced = [
         own if sum(own.values()) >= SEEN_IN_PARTS * store.chars else {}

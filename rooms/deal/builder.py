@@ -4,7 +4,7 @@ import itertools
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,11 @@ class Pool:
     credit: str | None = None
     mask: int = 0
     """The permissions that rooms made of them must lack."""
+    fresh: Callable[[int, int], Sequence[Contract]] = lambda seed, size: ()
+    """Writes further contracts for one room of this size, which no other room has."""
+
+    def for_room(self, rng: random.Random, size: int) -> list[Contract]:
+        return [*self.contracts, *self.fresh(rng.getrandbits(48), size)]
 
 
 def build_deal_rooms(
@@ -51,14 +56,14 @@ def build_deal_rooms(
     _check_pool(pool, split)
 
     def room(rng: random.Random, size: int) -> Draft:
-        return _draft(*plan_deal(pool.contracts, rng, size, split), size, office, pool.credit)
+        return _draft(*plan_deal(pool.for_room(rng, size), rng, size, split), size, office, pool.credit)
 
     return write_rooms(out, lasting_sizes(count, docs), seed, split, room, pool.mask, skip)
 
 
 def _check_pool(pool: Pool, split: Split) -> None:
     """Refuse too few contracts, and name the patterns for which there is no clause."""
-    usable = _choices(Deal(random.Random(0), split), pool.contracts)
+    usable = _choices(Deal(random.Random(0), split), pool.for_room(random.Random(0), 1))
     lacking = [f"{name} (needs {' or '.join(PATTERNS[name].kinds)})" for name in PATTERNS if name not in usable]
     contracts = {contract.name for choices in usable.values() for contract, *_ in choices}
     if len(usable) < LEAST_PATTERNS or len(contracts) < LEAST_CONTRACTS:

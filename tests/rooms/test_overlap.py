@@ -111,8 +111,9 @@ def test_a_text_joined_from_the_documents_of_training_rows_is_refused(tmp_path):
         check_held_out(train, [held_out])
 
 
-def test_mini_rooms_are_not_copies_of_each_other(tmp_path):
-    generate_rooms(tmp_path, 8, (3, 12), preset="mini")
+@pytest.mark.parametrize("preset", ["mini", "default"])
+def test_generated_rooms_are_not_copies_of_each_other(tmp_path, preset):
+    generate_rooms(tmp_path, 8, (3, 30), preset=preset)
     assert len(families(load_rooms(tmp_path))) == 8
 
 
