@@ -32,7 +32,7 @@ from rootstill.rooms.run_rooms import NoRooms, NotPrepared
 SHORTEST_PART, OVERLAP = 2000, 1500
 """In characters. Parts overlap, so that a clause is whole in one of them."""
 UNREADABLE = "replies that are not the JSON asked for"
-CUT_OFF = "replies cut off at author.max_tokens, of which the whole passages are kept"
+CUT_OFF = "ends of replies, which were cut off at author.max_tokens"
 
 
 class Answer(Record):
