@@ -50,17 +50,19 @@ def cuad_pool(cuad_dir: Path, split: Split, out: Path, tuning: bool = False) -> 
         + f"; dropped {', '.join(f'{count} {what}' for what, count in dropped.most_common())}"
         * bool(dropped)
     )
-    contracts += _stand_ins(contracts, split)
+    contracts += _stand_ins(contracts, split, seed=int(tuning))
     return Pool(contracts, str(cuad_dir), CREDIT, mask_within(cuad_dir) | mask_above(cuad_dir, out))
 
 
-def _stand_ins(contracts: Sequence[Contract], split: Split) -> list[Contract]:
+def _stand_ins(contracts: Sequence[Contract], split: Split, seed: int) -> list[Contract]:
     """Return built-in contracts with a best-price clause, if none of these has one. CUAD has very few."""
     kind = "most_favored_nation"
     if len(contracts) < LEAST_FOR_STAND_INS or any(term.kind == kind for it in contracts for term in it.terms):
         return []
     note("rooms: none has a usable best-price clause, so a few built-in contracts stand in for that pattern")
-    own = ((it, tuple(term for term in it.terms if term.kind == kind)) for it in built_in_contracts(split, 0, 60, 8000))
+    own = (
+        (it, tuple(term for term in it.terms if term.kind == kind)) for it in built_in_contracts(split, seed, 60, 8000)
+    )
     return [it.model_copy(update={"terms": terms}) for it, terms in own if terms][:4]
 
 
