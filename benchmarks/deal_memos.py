@@ -36,6 +36,8 @@ REPLIES = {
     "non_renewal": "The target gave {party} notice of non-renewal on {date}, at {party_address}. The term ends on "
     "{ends}. Check that the notice was in time.",
     "breach_notice": "{party} gave notice of a breach on {date}. It should be disclosed to the buyer.",
+    "term_change": "The current term of the contract with {party} now ends on {new_end}, and it renews unless notice "
+    "is given in time. Check the deadline.",
     "extension": "The contract with {party} was to end on {ends}, and is extended to {new_end}. It expires then "
     "unless it is renewed.",
     "invoice_ledger": "Invoices under the contract with {party} total {total}.",

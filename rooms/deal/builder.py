@@ -96,8 +96,12 @@ def plan_deal(
     if not (choices := _choices(deal, contracts)):
         raise RootstillError("none of the contracts is in force for long enough to be part of a deal; add others")
 
+    def drawback(choice: Choice) -> int:
+        """Prefer a contract that the room has not used, and a term with a section, which cannot be guessed."""
+        return uses[choice[0].name] + 2 * (choice[1].section is None)
+
     def matter(pattern: Pattern, among: list[Choice], harmful: bool) -> Matter:
-        contract, term, years = min(rng.sample(among, min(4, len(among))), key=lambda it: uses[it[0].name])
+        contract, term, years = min(rng.sample(among, min(4, len(among))), key=drawback)
         uses[contract.name] += 1
         first, engagement = len(deal.papers), deal.engage(contract, years, term, pattern.is_material)
         return Matter(engagement, pattern.plant(deal, engagement, harmful), deal.papers[first:])

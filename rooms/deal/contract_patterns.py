@@ -42,16 +42,18 @@ _OTHER_AGREEMENTS = ("Confidentiality Agreement", "Evaluation Agreement", "Data 
 
 
 def missed_deadline(deal: Deal, it: Engagement, harmful: bool) -> Planted:
-    """The target has given notice not to renew. In the issue, it was late or went to an old address."""
+    """The term's end was moved, and the target has given notice not to renew. In the issue, it was late or went to an old address."""
     assert it.term and it.term.days and it.contract.ends
     rng, names = deal.rng, deal.names
-    deadline, is_late = it.contract.ends - days(it.term.days), harmful and rng.random() < 0.65
+    deadline, is_late = deal.before_signing(40, 330), harmful and rng.random() < 0.65
+    ends, agreed = deadline + days(it.term.days), it.contract.ends - days(it.term.days + rng.randint(10, 40))
+    change = Source(deal.write("term_change", weekday(agreed), new_end=ends, **it.slots), ends)
     sent = weekday(deadline + days(rng.randint(6, min(20, it.term.days - 2)) if is_late else -rng.randint(12, 30)))
     old, new = names.address(), names.address()
     moved = weekday(deadline - days(rng.randint(35, 55)))
     move = Source(deal.write("address_change", moved, old_address=old, new_address=new, **it.slots), new)
     address = old if harmful and not is_late else new
-    letter = deal.write("non_renewal", sent, party_address=address, ends=it.contract.ends, **it.slots)
+    letter = deal.write("non_renewal", sent, party_address=address, ends=ends, **it.slots)
     sources = in_contract(it), Source(letter, sent if is_late else address), *([] if is_late else [move])
     renews = f"concludes that the notice not to renew the contract with {it.described} failed, so that it renews"
     if is_late:
@@ -59,9 +61,7 @@ def missed_deadline(deal: Deal, it: Engagement, harmful: bool) -> Planted:
         due = f"states that notice to {it.described} was due by {spell_date(deadline)}"
         findings = [
             Finding("fact", "date of the notice", dated, (Source(letter, sent),), figures=(sent,)),
-            Finding(
-                "computed", "deadline", due, (in_contract(it), Source(letter, it.contract.ends)), figures=(deadline,)
-            ),
+            Finding("computed", "deadline", due, (in_contract(it), change), figures=(deadline,)),
         ]
     else:
         changed = f"states that {it.described} changed its address for notices to {new}"

@@ -22,8 +22,7 @@ def _in_force(deal: Deal, contract: Contract, term: Term) -> int | None:
 def _deadline_has_passed(deal: Deal, contract: Contract, term: Term) -> int | None:
     if not (contract.ends and term.days and term.days >= 10):
         return None
-    deadline = contract.ends - days(term.days)
-    return deal.years_to(deadline, 30) if deadline - contract.signed > days(90) else None
+    return deal.years_to(contract.ends, 440) if contract.ends - contract.signed > days(term.days + 90) else None
 
 
 def _ended_long_ago(deal: Deal, contract: Contract, term: Term) -> int | None:

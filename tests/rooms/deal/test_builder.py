@@ -55,13 +55,14 @@ def consent_is_missing(planned, matter):
 
 
 def notice_failed(planned, matter):
-    *_, move, letter = matter.papers
+    *_, change, move, letter = matter.papers
+    ends = max(dates_in(flat(planned.text(change))))
     it, text = matter.engagement, flat(planned.text(letter))
-    assert {letter.slots["date"], it.contract.ends} <= dates_in(text)
+    assert {letter.slots["date"], ends} <= dates_in(text)
     assert it.term.days in amounts_in(it.term.passage)
     assert move.slots["date"] < letter.slots["date"]
     assert move.slots["new_address"] in flat(planned.text(move))
-    deadline = it.contract.ends - datetime.timedelta(it.term.days)
+    deadline = ends - datetime.timedelta(it.term.days)
     return letter.slots["date"] > deadline or move.slots["new_address"] not in text, deadline
 
 

@@ -1667,3 +1667,44 @@ assignment:
 
 
       {@file_stamp}
+
+term_change:
+  folder: Commercial/Changes
+  labels: [Amendment, Signed Amendment, Update]
+  forms: [docx, pdf]
+  texts:
+    - >-
+      [Amendment: new renewal date|Moving our renewal date]
+
+
+      On {date}, {target} and {party} agree to this change to their {agreement}.
+
+
+      1. What changes. The term we are in now will end on {new_end}. We are moving the date to fit [both budgets|our
+      yearly planning].
+
+
+      2. What stays. The agreement still renews on its own, and either of us can still stop that in the way it
+      describes. The notice period counts back from the new date.
+
+
+      {@both_sign}
+
+
+      {@file_stamp}
+    - >-
+      Change to the current term
+
+
+      Date: {date}
+
+
+      This is about the {agreement} between {party} and {target}. [Both teams|We both] want its renewal to fall at a better time of year.
+      So the current term now lasts until {new_end}. The rules on renewal, and on how to opt out of it, are the same as
+      before. Fees do not change.
+
+
+      {@both_sign}
+
+
+      {@file_stamp}

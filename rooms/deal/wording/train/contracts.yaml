@@ -1458,3 +1458,55 @@ assignment:
       By: [signed] {@officer}
 
       Attest: [signed] Assistant Secretary
+
+term_change:
+  folder: Contracts/Amendments
+  labels: [Amendment, Letter Agreement]
+  forms: [docx, pdf]
+  texts:
+    - >-
+      [AMENDMENT AS TO TERM|AMENDMENT TO AGREEMENT]
+
+
+      THIS AMENDMENT is [made|entered into] as of {date} between {target} and {party}, the parties to the {agreement}
+      (the "Agreement").
+
+
+      WHEREAS, the parties [desire|wish] to align the term of the Agreement with their respective planning cycles, they
+      agree as follows:
+
+
+      1. The current term of the Agreement shall continue through, and shall end on, {new_end}.
+
+
+      2. The provisions of the Agreement for its renewal, and for notice of non-renewal, shall apply to the term as so
+      amended.
+
+
+      3. {@unchanged} {@counterparts}
+
+
+      {@target_signs}
+
+
+      {@party_signs}
+    - >-
+      Letter Agreement Regarding Current Term
+
+
+      {date}
+
+
+      Reference is made to the {agreement} between {target} and {party}. This letter [records|confirms] our
+      understanding that, notwithstanding the date therein provided, the term now in effect shall run until {new_end}.
+      Upon that date the agreement shall renew in accordance with its provisions, unless notice to the contrary has
+      been duly given as they require.
+
+
+      {@unchanged}
+
+
+      {@target_signs}
+
+
+      {@party_signs}
