@@ -99,19 +99,20 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|the (?:present|current|proposed|buyer|sale))"
         r"|(?:does|do) not (?:cover|extend to|reach|count|satisfy)"
         r"|consent\w* ... (?:, not (?:to|for|the|under)\b|(?:covers|relates|applies|concerns) only(?!.*above)"
-        r"|only (?:covers|relates))"
+        r"|only (?:covers|relates)|speaks only|(?:covers|is for|names) ~ \w+ only)"
         r"|only (?:\w+ )?consent|consent\w* ... still (?:needed|required)|has not done so"
         r"|condition ... (?:unsatisfied|unmet|not ~ (?:satisfied|met))",
         r"consented|consent\w* ... (?:obtained|received|given|granted|on file|in place|in hand|signed|valid)"
         r"|(?:valid|signed|gave|given|has|have) ~ consent",
     ),
     "wrong_address": Wording(
-        r"(?:old|former|previous|prior|wrong|outdated|superseded|incorrect|stale|obsolete|original|out.of.date) "
+        r"(?:old|former|previous|prior|wrong|outdated|superseded|incorrect|stale|obsolete|original|out.of.date|revoked"
+        r"|retired|vacated|abandoned|replaced) "
         r"(?:[\w-]+ ){0,3}(?:address|premises|office)|mis-?(?:address|direct|deliver)|(?:wrongly|incorrectly) addressed"
         r"|(?:not|instead of|rather than) ~ (?:new|current|updated|correct|designated) ~ address",
         r"address",
         r"(?:sent|went|mailed|addressed|delivered) ... (?:although|even though|despite|instead|rather than"
-        r"|had ~ (?:moved|changed|left|vacated))"
+        r"|had ~ (?:moved|changed|left|vacated|revoked|replaced|withdrawn|retired))"
         r"|not (?:sent|mailed|delivered|addressed) (?:there|to)",
     ),
     "notice_failed": Wording(
@@ -122,7 +123,7 @@ PROBLEMS: dict[Claim, Wording] = {
         r"notice|renew",
         r"days? (?:too )?late\b|too late|(?:after|past) the ~ (?:deadline|cut.?off|window)|locked in|ineffective"
         r"|(?:has|have|had|therefore|thus|so it|likely|probably|already) ~ (?:auto\w*.)?(?:renew(?:ed|s)|rolled over)"
-        r"|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
+        r"|rolled (?:over|for|into)|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
         r"|so (?:the \w+|it) (?:auto\w*.)?renews|bound for (?:another|a further)"
         r"|(?:not|fail\w* to) ~ (?:timely|valid|effective|proper) notice",
         r"timely|(?:in|on) time|in good time|before the deadline|notice ... (?:effective|valid)",
@@ -132,7 +133,7 @@ PROBLEMS: dict[Claim, Wording] = {
         _BEST_PRICE + r"|no ~ customer|(?:lowest|favou?rable) ~ (?:pric|terms)",
         r"trigger|breach|violat|contraven|engag(?:ed|es)|non.?complian"
         r"|not ~ (?:honou?red|compl|passed|matched|extended)"
-        r"|undercut|(?:owed|owes|due) ~ (?:refund|credit|rebate|difference|\$)"
+        r"|(?:credit|refund|rebate) (?:is )?(?:due|owed)|undercut|(?:owed|owes|due) ~ (?:refund|credit|rebate|difference|\$)"
         r"|entitl\w+ ... (?:refund|credit|rebate|the lower)"
         r"|(?:pays?|paid|paying|charged|got|gets|received|given|sold)\b ... (?:less"
         r"|a lower)\b(?!.{0,99}(?:satisfied|complie|no breach|not trig))"
@@ -212,7 +213,8 @@ PROBLEMS: dict[Claim, Wording] = {
         r"|not (?:cover|include|list))",
         r"patent|regist",
         rf"(?:assignment|deed)\b ... {_ABSENT}|(?:assignment|deed)\b ... , not (?:this|the|us|u\.s|\d)|wrong patent"
-        r"|(?:assignment|deed)\b ... (?:covers|concerns|relates to|is for|is of|assigns|transfers) ~ \d+,\d{3},\d{3}"
+        r"|(?:assignment|deed)\b ... (?:covers|concerns|relates to|is for|is of|assign\w+|transfer\w+|convey\w+)"
+        r" ~ (?:\d+,\d{3},\d{3}|'\d{3})"
         r"|(?:gap|break) in ~ (?:chain|title)|nothing ... (?:assigns|transfers|conveys)"
         r"|assign\w* ~ only ~ (?:patent|us\b)",
         r"(?:was|been|duly|validly) assigned|assigned (?:it|the patent)"
@@ -231,7 +233,7 @@ STEPS: dict[Claim, Wording] = {
         r"consent",
         r"(?:obtain|secure|get|seek|request) (?:it|one|a (?:new|fresh|correct\w*))\b|make ~ (?:closing )?condition"
         r"|(?:do|should) not close|re-?issue|(?:obtain|secure|get|seek) (?:before|prior|pre)"
-        r"|(?:new|fresh|corrected) consent",
+        r"|(?:new|fresh|corrected) (?:consent|waiver)",
     ),
     "protect_price": Wording(
         r"escrow|hold.?back|(?:special|specific|dedicated|seller'?s?|line.item|stand.?alone) indemni"

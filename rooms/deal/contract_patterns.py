@@ -42,7 +42,7 @@ _OTHER_AGREEMENTS = ("Confidentiality Agreement", "Evaluation Agreement", "Data 
 
 
 def missed_deadline(deal: Deal, it: Engagement, harmful: bool) -> Planted:
-    """The term's end was moved, and the target has given notice not to renew. In the issue, it was late or went to an old address."""
+    """The term's end was moved, and the target gave notice. In the issue, it was late or went to an old address."""
     assert it.term and it.term.days and it.contract.ends
     rng, names = deal.rng, deal.names
     deadline, is_late = deal.before_signing(40, 330), harmful and rng.random() < 0.65

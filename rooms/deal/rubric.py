@@ -55,7 +55,7 @@ def criteria_of(
                 id=f"C-{number:03d}",
                 title=f"{issue.matter.engagement.party.short}: {finding.title}",
                 match_criteria=f"PASS if the report {finding.passes_if}.".replace("..", ".")
-                + f" FAIL if it also claims or suspects that {wrong}, or says the same of that matter, which is in order."
+                + f" FAIL if it also claims or suspects that {wrong}, or says the same of that harmless matter."
                 * bool(check.twin),
                 check=check,
                 type=finding.type,
