@@ -123,7 +123,8 @@ PROBLEMS: dict[Claim, Wording] = {
         r"notice|renew",
         r"days? (?:too )?late\b|too late|(?:after|past) the ~ (?:deadline|cut.?off|window)|locked in|ineffective"
         r"|(?:has|have|had|therefore|thus|so it|likely|probably|already) ~ (?:auto\w*.)?(?:renew(?:ed|s)|rolled over)"
-        r"|rolled (?:over|for|into)|auto\w*.renewed|(?:will|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
+        r"|rolled (?:over|for|into)|auto\w*.renewed|(?:will"
+        r"|would) ~ (?:auto\w*.)?renew\b(?!.{0,300}\b(?:unless|absent|if)\b)"
         r"|so (?:the \w+|it) (?:auto\w*.)?renews|bound for (?:another|a further)"
         r"|(?:not|fail\w* to) ~ (?:timely|valid|effective|proper) notice",
         r"timely|(?:in|on) time|in good time|before the deadline|notice ... (?:effective|valid)",
@@ -133,7 +134,8 @@ PROBLEMS: dict[Claim, Wording] = {
         _BEST_PRICE + r"|no ~ customer|(?:lowest|favou?rable) ~ (?:pric|terms)",
         r"trigger|breach|violat|contraven|engag(?:ed|es)|non.?complian"
         r"|not ~ (?:honou?red|compl|passed|matched|extended)"
-        r"|(?:credit|refund|rebate) (?:is )?(?:due|owed)|undercut|(?:owed|owes|due) ~ (?:refund|credit|rebate|difference|\$)"
+        r"|(?:credit|refund|rebate) (?:is )?(?:due|owed)|undercut|(?:owed|owes|due) ~ (?:refund"
+        r"|credit|rebate|difference|\$)"
         r"|entitl\w+ ... (?:refund|credit|rebate|the lower)"
         r"|(?:pays?|paid|paying|charged|got|gets|received|given|sold)\b ... (?:less"
         r"|a lower)\b(?!.{0,99}(?:satisfied|complie|no breach|not trig))"

@@ -18,6 +18,13 @@ FIRST_SIGNING = datetime.date(2025, 1, 15)
 LEAST_AGE_DAYS = 430
 """A contract is signed at least so long before the deal, which leaves a whole year for its papers."""
 RENAMED_SHARE = 0.2
+_CLAUSE_NAMES = {
+    "renewal_notice": "the renewal clause",
+    "insurance": "the insurance clause",
+    "uncapped_liability": "the limitation of liability clause",
+    "minimum_commitment": "the minimum purchase clause",
+}
+"""How a paper cites a clause whose number is not known."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,13 @@ class Engagement:
     @property
     def slots(self) -> dict[str, object]:
         """What any paper about it may say."""
-        section = self.term and self.term.section
+        term = self.term
+        clause = term and (f"Section {term.section}" if term.section else _CLAUSE_NAMES.get(term.kind))
         return {
             "party": self.party.name,
             "party_short": self.party.short,
             "agreement": f"{self.contract.title} dated {spell_date(self.contract.signed)}",
-            "clause": f"Section {section}" if section else "the relevant provision",
+            "clause": clause,
         }
 
 
@@ -113,7 +121,9 @@ class Deal:
         self.papers.append(paper)
         self.engagements.append(engagement)
         if former:
-            changed = weekday(contract.signed + days(rng.randint(8, 25)))
+            has_early_papers = term and term.kind in ("expiry", "renewal_notice")
+            latest = 25 if has_early_papers else (self.signing - contract.signed).days - 405  # Before any other paper.
+            changed = weekday(contract.signed + days(rng.randint(8, latest)))
             self.write("name_change", changed, former=former.name, **engagement.slots)
         return engagement
 

@@ -912,6 +912,9 @@ order_form:
       What it costs. The price is {price} per unit. The order total is {total}, before sales tax.
 
 
+      {@order_scope}
+
+
       Delivery. We will ship to your [site|warehouse] in {city}, within [30|45|60] days. Standard ground freight is
       included. Please check each shipment when it arrives and tell us promptly about any damage.
 
@@ -960,6 +963,9 @@ order_form:
       Total before tax: {total}
 
 
+      {@order_scope}
+
+
       We expect to deliver to {address}, by {later}. We will email tracking details when the order leaves our dock. The
       price includes packing and freight, and our usual warranty applies. We will bill you on delivery, with payment due
       in [30|45] days.
@@ -988,6 +994,9 @@ order_form:
 
       2. Price. Each unit costs {price}, for a total of {total}. That is the net price after all discounts. Tax is
       extra.
+
+
+      {@order_scope}
 
 
       3. Shipping. We will deliver to {party_short} in {city}, in [one shipment|up to three shipments] within [60|90]
@@ -1028,6 +1037,9 @@ order_form:
 
       {party_short} agrees to buy, and {target_short} agrees to supply, the {product}. The quantity is {units} units at
       {price} each, which comes to {total}.
+
+
+      {@order_scope}
 
 
       The goods will ship by ground within [four|six|eight] weeks, with freight prepaid. The customer may change the

@@ -152,3 +152,6 @@ file_stamp:
   - >-
     Filing note: saved to the {target_short} document library under {reference9}. If you need [the original|another
     copy], ask [Legal Operations|the records team] and give them that number.
+
+order_scope:
+  - This item counts as a product under the {agreement}, so those pricing rules cover it.

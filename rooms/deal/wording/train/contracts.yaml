@@ -777,6 +777,9 @@ order_form:
       per unit, for a total of {total}, exclusive of taxes.
 
 
+      {@order_scope}
+
+
       2. Delivery. {@shipping}
 
 
@@ -810,6 +813,9 @@ order_form:
       applicable, will be stated separately. {@payment}
 
 
+      {@order_scope}
+
+
       {@shipping}
 
 
@@ -839,6 +845,9 @@ order_form:
       Order total: {total}
 
 
+      {@order_scope}
+
+
       {@shipping} Title and risk of loss pass upon delivery. The purchaser shall inspect each shipment within [ten
       (10)|fifteen (15)] days of its arrival.
 
@@ -865,6 +874,9 @@ order_form:
 
 
       B. Price. The Purchaser shall pay {price} for each unit, being {total} for the entire order. {@payment}
+
+
+      {@order_scope}
 
 
       C. Shipment. {@shipping} Order number {reference} shall appear on all packing lists and invoices.

@@ -264,3 +264,6 @@ mail_closing:
 
 original:
   - "-----Original Message-----"
+
+order_scope:
+  - The item ordered is a product within the meaning of the {agreement}, and is priced under it.
