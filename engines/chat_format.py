@@ -40,7 +40,7 @@ def _dated(template: str, day: datetime.date) -> str:
 
 class ChatFormat:
     def __init__(self, tokenizer: Any, stop_ids: Iterable[int] = ()) -> None:
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._today = datetime.date.today()
         # Not only `special` ones: Qwen's <think> and <tool_response> are ordinary added tokens.
         self._markers: dict[int, str] = {
@@ -106,7 +106,7 @@ class ChatFormat:
             closing = self._said({"reasoning_content": _MARK, "content": _NONCE}).partition(_NONCE)[0]
             text = self._hide(reasoning) + (closing if CLOSE in closing else f"\n{CLOSE}\n\n") + text
         stop = self._turn_ends["tool" if calls else "user"]
-        return [*self.encode(text), stop if stop in self.stop_ids else self._tokenizer.eos_token_id]
+        return [*self.encode(text), stop if stop in self.stop_ids else self.tokenizer.eos_token_id]
 
     def _said(self, reply: Message) -> str:
         """Render a last reply, and return what follows the mark in it."""
@@ -126,7 +126,7 @@ class ChatFormat:
         return self.encode(CLOSE)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(ids), skip_special_tokens=False, clean_up_tokenization_spaces=False))
+        return str(self.tokenizer.decode(list(ids), skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
     def reply_text(self, sampled: Sequence[int]) -> str:
         return self.decode(sampled[:-1] if sampled and sampled[-1] in self.stop_ids else sampled)
@@ -143,12 +143,12 @@ class ChatFormat:
         options = {} if thinking is None else {"enable_thinking": thinking}
         try:
             return str(
-                self._tokenizer.apply_chat_template(
+                self.tokenizer.apply_chat_template(
                     self._hide(list(messages)),
                     tools=list(tools) or None,
                     add_generation_prompt=generation_prompt,
                     tokenize=False,
-                    chat_template=_dated(self._tokenizer.get_chat_template(None, list(tools) or None), self._today),
+                    chat_template=_dated(self.tokenizer.get_chat_template(None, list(tools) or None), self._today),
                     **options,
                 )
             )
@@ -173,11 +173,11 @@ class ChatFormat:
                 for part in (marker[:1], marker[1:]):  # In two parts, since the vocabulary may hold the whole as well.
                     ids += self._plain.encode(part, add_special_tokens=False).ids
             else:
-                ids += self._tokenizer.encode(piece, add_special_tokens=False, verbose=False)
+                ids += self.tokenizer.encode(piece, add_special_tokens=False, verbose=False)
         return ids
 
     @functools.cached_property
     def _plain(self) -> Any:
         """The tokenizer without its added tokens."""
-        backend = self._tokenizer.backend_tokenizer
+        backend = self.tokenizer.backend_tokenizer
         return backend.from_str(json.dumps(json.loads(backend.to_str()) | {"added_tokens": []}))

@@ -1,7 +1,7 @@
 """The embedded engine's decoding loop: one batch, each row with its own seed and settings."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -9,6 +9,7 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from rootstill.engines.grammars import Grammar
 from rootstill.engines.types import Decoding, Sample, with_extra_body
 
 PREFILL_TOKENS = 1024
@@ -130,11 +131,12 @@ def _sample_token(logits: torch.Tensor, settings: dict[str, Any], generator: tor
 
 @torch.inference_mode()
 def decode(
-    model: Any, prompts: Sequence[tuple[int, ...]], decodings: Sequence[Decoding]
+    model: Any, prompts: Sequence[tuple[int, ...]], decodings: Sequence[Decoding], grammars: Mapping[int, Grammar] = {}
 ) -> Iterator[dict[int, Sample]]:
     """After each token, yield the samples that it completed, by the index of their prompt.
 
-    Samples share a row of the batch for as long as their prompts and tokens are the same.
+    Samples share a row of the batch for as long as their prompts and tokens are the same. `grammars` constrain
+    the samples with those indexes.
     """
     distinct = list(dict.fromkeys(prompts))
     batch, rows = _prefill(model, distinct), {index: distinct.index(prompt) for index, prompt in enumerate(prompts)}
@@ -153,7 +155,12 @@ def decode(
                 done[index] = Sample(scored_ids, tuple((logits[list(scored_ids)] - normaliser).tolist()), "stop")
                 continue
             penalised = _penalised(logits, settings[index], prompts[index], ids[index])
-            token = _sample_token(penalised, settings[index], generators[index])
+            grammar = grammars.get(index)
+            token = _sample_token(
+                grammar.masked(penalised) if grammar else penalised, settings[index], generators[index]
+            )
+            if grammar:
+                grammar.advance(token)
             ids[index].append(token)
             logprobs[index].append(float(logits[token] - normaliser))
             stopped = token in decodings[index].stop_ids

@@ -13,10 +13,11 @@ import torch
 from peft import PeftConfig, PeftModel
 
 from rootstill.core.artefacts import Adapter
-from rootstill.core.errors import EngineError, RootstillError
+from rootstill.core.errors import EngineError, RequestRefused, RootstillError
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.attention import use_grouped_decoding
 from rootstill.engines.decoding import decode
+from rootstill.engines.grammars import Grammar, Grammars
 from rootstill.engines.types import Decoding, Sample
 
 BATCH_ROWS = 64
@@ -48,8 +49,10 @@ def _deliver(callers: _Callers, result: Sample | EngineError) -> None:
 class EmbeddedEngine:
     """A `TokenEngine` on a loaded model. It decodes in a thread, one batch at a time."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, grammars: Grammars | None = None) -> None:
+        """Take a model. Without `grammars`, no reply is held to its schema."""
         use_grouped_decoding()
+        self._grammars = grammars
         self._model = model.eval()
         if head := model.get_output_embeddings():
             # Given a slice of the states, a frozen layer multiplies row by row, and reads all its weights for each.
@@ -120,10 +123,20 @@ class EmbeddedEngine:
         return batch
 
     def _run(self, batch: dict[_Request, _Callers], loop: asyncio.AbstractEventLoop) -> None:
-        requests = list(batch)
+        requests: list[_Request] = []
+        grammars: dict[int, Grammar] = {}
+        for request, callers in batch.items():
+            try:
+                if request.decoding.schema and self._grammars:
+                    grammars[len(requests)] = self._grammars.begin(request.decoding.schema)
+                requests.append(request)
+            except RequestRefused as refusal:
+                loop.call_soon_threadsafe(_deliver, callers, refusal)
+        if not requests:
+            return
         with self._in_use, self._weights(requests[0].decoding.adapter):
             prompts, decodings = [request.prompt for request in requests], [request.decoding for request in requests]
-            for done in decode(self._model, prompts, decodings):
+            for done in decode(self._model, prompts, decodings, grammars):
                 for index, sample in done.items():
                     loop.call_soon_threadsafe(_deliver, batch[requests[index]], sample)
                 if self._closed.is_set():

@@ -108,10 +108,11 @@ class EnginePool:
         pinned, standby = self._run.pinned_role(role), current_standby()
         if role.in_process:
             from rootstill.engines.embedded import EmbeddedEngine
+            from rootstill.engines.grammars import Grammars
             from rootstill.engines.weights import default_device, load_model
 
             standby.free_gpu(self._serving.vllm)
-            engine = EmbeddedEngine(load_model(pinned, default_device()))
+            engine = EmbeddedEngine(load_model(pinned, default_device()), Grammars(lambda: self._format(role)))
             return await self._running.enter_async_context(aclosing(engine))
         if (urls := await warm_urls(self._run, pinned, loras)) is None:
             ranks, to_come = [lora.rank for lora in loras], self._serving.lora_ranks(role) if standby.will_adapt else []

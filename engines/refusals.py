@@ -44,6 +44,10 @@ class Silent(EngineError):
     """The server sent nothing for `timeout_s`."""
 
 
+class ReplyTooLong(EngineError):
+    """The server does not allow so high a limit on the reply."""
+
+
 class WantsCompletionTokens(EngineError):
     """The server calls the reply's limit `max_completion_tokens`, and refuses `max_tokens`."""
 
@@ -57,7 +61,7 @@ def error_for(url: str, status: int, text: str, pause_s: float = 0.0) -> Rootsti
         if _RENAME.search(text) and not _OUT_OF_RANGE.search(text):
             return WantsCompletionTokens(failure)
         if _REPLY_LIMIT.search(text) and _OUT_OF_RANGE.search(text) and not _ABOUT_THE_PROMPT.search(text):
-            return EngineError(f"{url} refuses so long a reply; lower the role's max_tokens ({problem})")
+            return ReplyTooLong(f"{url} refuses so long a reply; lower the role's max_tokens ({problem})")
     if status == 413 or (status in (400, 422) and _PROMPT_TOO_LONG.search(text)):
         return PromptTooLong(problem)
     if status == 401:

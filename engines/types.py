@@ -47,7 +47,7 @@ class Decoding:
     affinity: int = 0
     """Requests that share a prefix have the same, and go to one replica."""
     schema: str | None = None
-    """A JSON schema that a server holds the reply to. The embedded engine ignores it."""
+    """A JSON schema that the engine holds the reply to."""
     logprob_token_ids: tuple[int, ...] = ()
     """If given, the sample holds these ids in place of a reply, each with its logprob as the next token."""
     top_k: int = 0

@@ -100,7 +100,7 @@ class Agent:
                 cell = await self._run_cell(action.code, number, host, repl)
                 prose.code_ran(cell.finished)
                 output, failed, finished = cell.output.strip("\n"), cell.failed, cell.finished
-                advice = "" if self._form == "files" else hint(action.code, output, failed)
+                advice = "" if self._form == "files" else hint(action.code, output, failed, self._shared.config.review)
                 observation = _lines(output if output.strip() else "[no output]", advice)
             elif action.kind != "reply":
                 observation = notice(action, self._form)

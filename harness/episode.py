@@ -23,8 +23,11 @@ from rootstill.harness.setup import Setup
 from rootstill.harness.subagents import Readers, Subagents
 from rootstill.rooms.room import Room
 
-RULES_VERSION = 3
-"""Raise this when the same replies could give another episode. `eval` replays rollouts until its arms agree in it."""
+RULES_VERSION = 4
+"""Raise this when the same replies could give another episode, or sub-agents get another prompt.
+
+`eval` replays rollouts until its arms agree in it.
+"""
 
 
 @dataclass(frozen=True)

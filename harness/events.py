@@ -100,6 +100,8 @@ class AnswerEvent(Event):
     preview: str = ""
     span: tuple[str, int, int] | None = None
     """The room text in the prompt: a document's hash, the first byte and the end. Other prompts have a `preview`."""
+    spans: Sequence[tuple[str, int, int]] = ()
+    """The same for each of several documents that `review` read together. There is then no `span`."""
     stop: str | None = None
 
 
@@ -211,7 +213,9 @@ def delivered_replies(events: Sequence[Event]) -> list[AnswerEvent]:
         elif isinstance(event, AdviceEvent) and event.moment == "wave" and event.send_back:
             replaceable = {subject: len(earlier) for subject, earlier in replies.items()}
         elif isinstance(event, AnswerEvent):
-            subject = tuple(event.span) if event.span else event.preview.partition("\n\n")[0]
+            subject = (
+                tuple(map(tuple, [event.span] if event.span else event.spans)) or event.preview.partition("\n\n")[0]
+            )
             if replaceable.get(subject):
                 replaceable[subject] -= 1
                 del replies[subject][replaceable[subject]]

@@ -38,6 +38,7 @@ _DOCUMENTS = "The documents are not files: list(context) gives their paths, and 
 _KEEP_THE_JOB = "Keep what `review` returns: job = review(instruction, paths), then replies = job.wait()."
 _LISTS_FILES = re.compile(r"\b(?:listdir|scandir|walk|r?glob|iterdir)\(")
 _EMPTY_LISTING = re.compile(r"\A\s*\Z|\[\]|\b0\b|\bNo ")
+_AWAITED = r"can't be used in 'await'|a coroutine was expected|an awaitable is required"
 _HINTS = {
     r"(?:FileNotFound|Permission|NotADirectory)Error": _DOCUMENTS,
     r"No module named '(?:context|review|llm\w*|rlm|repl|\w*memo|finish|tools)\b": (
@@ -50,17 +51,27 @@ _HINTS = {
         "`context` is a read-only dict: list(context) gives the paths, and context[path] the text of one."
     ),
     r"'Job' object": "`review` returns a job, and job.wait() gives the dict from path to reply.",
-    r"can't be used in 'await'|a coroutine was expected|an awaitable is required": (
+    _AWAITED: (
         "The REPL's functions are not async; call them plainly. llm_query_batched and review run many calls at once."
     ),
     r"JSONDecodeError: Extra data": "A long document has a reply for each part. job.parts() gives them one by one.",
 }
+_WITHOUT_REVIEW = {
+    r"No module named '(?:context|llm\w*|rlm|repl|\w*memo|finish|tools)\b": (
+        "`context`, `llm_query`, `write_memo` and `finish` are defined already; use them with no import."
+    ),
+    r"(?:name|module named) 'review'": "To have documents read, put their text in the prompts of llm_query_batched.",
+    _AWAITED: "The REPL's functions are not async; call them plainly. llm_query_batched runs many calls at once.",
+}
+_WITHOUT_REVIEW |= {pattern: text for pattern, text in _HINTS.items() if not re.search("review|job", text)}
 
 
-def hint(code: str, output: str, failed: bool) -> str:
+def hint(code: str, output: str, failed: bool, has_review: bool = True) -> str:
     """Say how the REPL works, if a cell's error or its search for files shows that the root misunderstood it."""
     error = output.rpartition("Traceback:")[2] if failed else ""
-    matching = (text for pattern, text in _HINTS.items() if re.search(pattern, error))
+    matching = (
+        text for pattern, text in (_HINTS if has_review else _WITHOUT_REVIEW).items() if re.search(pattern, error)
+    )
     found_no_files = _LISTS_FILES.search(code) and "context" not in code and _EMPTY_LISTING.search(output)
     job_has_no_name = "<review job" in output and re.search(r"(?m)^(?:print\()?review\(", code)
     return next(matching, _DOCUMENTS if found_no_files else _KEEP_THE_JOB if job_has_no_name else "")

@@ -15,10 +15,11 @@ from rootstill.harness.file_tools import Deliverables
 from rootstill.harness.hook import HookRunner, Wave
 from rootstill.harness.journal import Journal, Polls
 from rootstill.harness.memo import Memo
+from rootstill.harness.reply_form import ReplyForm, requested_form
 from rootstill.harness.review import Reviewer
 from rootstill.harness.subagents import Subagents
 from rootstill.harness.tools import Tools
-from rootstill.harness.worker.link import Frame
+from rootstill.harness.worker.link import Frame, group_name
 from rootstill.rooms.store import Store
 
 BUSY_S = 0.01
@@ -86,6 +87,7 @@ class EpisodeHost:
         self.prompt_chars = subagents.prompt_chars
         self._store, self._subagents, self._memo, self._journal = store, subagents, memo, journal
         self._reviewer = Reviewer(store, subagents, config.review_chars)
+        self._has_review = config.review
         self._deliverables = Deliverables(config.memo_chars, memo)
         self._delegate, self._hooks = delegate, hooks
         self.wrote_while_reading = False
@@ -128,9 +130,10 @@ class EpisodeHost:
     async def answer(self, request: Frame) -> Any:
         match request:
             case {"op": "query", "prompt": str(prompt)}:
-                return await self._block_on(self._subagents.query(whole_characters(prompt), self._cell))
-            case {"op": "review", "instruction": str(instruction), "paths": list(paths)}:
-                return self._start_review(whole_characters(instruction), paths)
+                form = self._form(request)
+                return await self._block_on(self._subagents.query(whole_characters(prompt), self._cell, form))
+            case {"op": "review", "instruction": str(instruction), "paths": list(paths)} if self._has_review:
+                return self._start_review(whole_characters(instruction), paths, self._form(request))
             case {"op": "wait", "job": int(number)} if 0 <= number < len(self._jobs):
                 return await self._block_on(self._joined_replies(number))
             case {"op": "parts", "job": int(number)} if 0 <= number < len(self._jobs):
@@ -209,8 +212,13 @@ class EpisodeHost:
         if not all(isinstance(path, str) and path in self._store.documents for path in paths):
             raise ValueError("a path is not in the room")
 
-    def _start_review(self, instruction: str, paths: list[Any]) -> int:
-        self._check_paths(paths)
+    def _form(self, request: Frame) -> ReplyForm:
+        return requested_form(request, self._subagents.role.context_tokens)
+
+    def _start_review(self, instruction: str, entries: list[Any], form: ReplyForm) -> int:
+        """Start a job, and return its number. Each entry is a path, or a list of paths to be read together."""
+        groups = [entry if isinstance(entry, list) and entry else [entry] for entry in entries]
+        self._check_paths(paths := [path for group in groups for path in group])
         if len(instruction) > self.prompt_chars:
             raise ValueError("the instruction is too long for a sub-agent; review adds each document's text itself")
         if len(self._jobs) >= MAX_REVIEW_JOBS:
@@ -222,7 +230,8 @@ class EpisodeHost:
         self._journal.record(
             ReviewEvent(cell=self._cell, job=len(self._jobs), instruction=instruction, paths=len(paths))
         )
-        self._jobs.append(asyncio.create_task(self._reviewer.review(instruction, paths, self._cell)))
+        named = {group_name(group): list(dict.fromkeys(group)) for group in groups}
+        self._jobs.append(asyncio.create_task(self._reviewer.review(instruction, named, self._cell, form)))
         return len(self._jobs) - 1
 
     @contextlib.contextmanager

@@ -1,13 +1,15 @@
 """The root's opening messages, from a YAML file of Jinja templates."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import jinja2.meta
+import jinja2.nodes
 import jinja2.sandbox
 
 from rootstill.core.config import HarnessConfig
@@ -33,6 +35,7 @@ _DEPTH_2 = """
 
 `rlm_query(prompt, paths)` gives a task to a sub-agent that has a REPL like yours over those documents, and may delegate
 in turn. It returns that sub-agent's answer. `rlm_query_batched(prompts, lists_of_paths)` runs several at once."""
+_NAMES_REVIEW = re.compile(r"(?<![\w.])(?<!def )review\((?!s\))|`review`")
 JINJA = jinja2.sandbox.SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
@@ -53,10 +56,29 @@ def prompt_of(run: RunFolder, config: HarnessConfig, tools: Sequence[UserFunctio
     """
     source = "tools" if config.kind == "tools" and config.prompt in ("default", "qa") else config.prompt
     if Path(source).expanduser().is_file():
-        return completed(load_prompt(source), config.depth, tools)
-    with run.amending() as manifest:
-        prompt = manifest.prompts.get(source) or manifest.prompts.setdefault(source, load_prompt(source))
+        prompt = load_prompt(source)
+    else:
+        with run.amending() as manifest:
+            prompt = manifest.prompts.get(source) or manifest.prompts.setdefault(source, load_prompt(source))
+    if not config.review and teaches_review(prompt):
+        fix = "choose another harness.prompt" if teaches_review(load_prompt(source)) else "set a new run_dir"
+        raise RootstillError(f"this run's prompt {source} uses `review`, which harness.review=false takes away; {fix}")
     return completed(prompt, config.depth, tools)
+
+
+def teaches_review(prompt: Prompt) -> bool:
+    """Return whether a prompt names the function `review`, other than under a test of `harness.review`."""
+
+    def texts(node: jinja2.nodes.Node) -> Iterator[str]:
+        if isinstance(node, jinja2.nodes.TemplateData):
+            yield node.data
+        elif not (isinstance(node, jinja2.nodes.If) and "attr='review'" in repr(node.test)):
+            yield from (text for child in node.iter_child_nodes() for text in texts(child))
+
+    try:
+        return any(_NAMES_REVIEW.search(text) for _, template in prompt for text in texts(JINJA.parse(template)))
+    except jinja2.TemplateError:  # `opening_messages` says what is wrong.
+        return False
 
 
 def completed(prompt: Prompt, depth: int, tools: Sequence[UserFunction]) -> Prompt:
@@ -106,6 +128,7 @@ def opening_messages(
         "action": form,
         "harness": config.model_dump(exclude={"tools"}),
         "subagent_tokens": subagent.context_tokens,
+        "reply_tokens": subagent.max_tokens,
     }
     messages = []
     for number, (speaker, template) in enumerate(prompt):

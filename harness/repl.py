@@ -79,6 +79,7 @@ class Repl:
             "tools": host.tools,
             "seed": seed,
             "names": names,
+            "review": config.review,
             "watched": watched,
         }
         self._worker: Worker | None = None

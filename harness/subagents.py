@@ -16,12 +16,15 @@ from rootstill.core.records import Usage
 from rootstill.core.roles import FEW_CHARS_PER_TOKEN
 from rootstill.engines.pool import Model
 from rootstill.engines.read_queue import ReadQueue
+from rootstill.engines.refusals import ReplyTooLong
 from rootstill.engines.types import Reply
 from rootstill.harness.coverage import Coverage
 from rootstill.harness.events import CallEvent
 from rootstill.harness.journal import Journal
 from rootstill.harness.known_replies import KnownReplies
 from rootstill.harness.probes import Span
+from rootstill.harness.reply_form import ReplyForm, checked_reply
+from rootstill.harness.worker.schemas import FAILED
 
 
 class Budget:
@@ -86,10 +89,11 @@ TEMPLATE_TOKENS = 100
 """What is allowed for the chat template around a prompt."""
 PREVIEW_CHARS = 120
 CUT_OFF = "\n[sub-agent reply cut off at its token limit]"
+JSON_CUT_OFF = "the reply was cut off before its JSON ended; raise max_tokens"
 
 
 def failure_reply(reason: str) -> str:
-    return f"[sub-agent call failed: {reason}]"
+    return f"{FAILED}{reason}]"
 
 
 @dataclass(frozen=True)
@@ -118,10 +122,11 @@ class Subagents:
         self._model, self._coverage, self._journal, self._seed = readers.model, coverage, journal, seed
         self._for_training, self._known = readers.for_training, readers.known
         self._asked: Counter[tuple[int, str]] = Counter()
+        self._refused_schemas: set[str] = set()
 
-    def max_call_tokens(self, chars: int) -> int:
+    def max_call_tokens(self, chars: int, form: ReplyForm) -> int:
         """Return the most that a call with a prompt of this length may cost."""
-        return min(chars // FEW_CHARS_PER_TOKEN + self.role.max_tokens, self.role.context_tokens)
+        return min(chars // FEW_CHARS_PER_TOKEN + (form.max_tokens or self.role.max_tokens), self.role.context_tokens)
 
     def fault(self) -> str | None:
         """Describe the server's failures, if they are too many for the episode to count as the root's own work."""
@@ -136,25 +141,34 @@ class Subagents:
         self.usage = self.usage.plus(usage.prompt_tokens, usage.reply_tokens, usage.cached_tokens)
         self.budget.settle(0, usage.prompt_tokens + usage.reply_tokens, more_calls=turns - 1)
 
-    async def query(self, prompt: str, cell: int) -> str:
+    async def query(self, prompt: str, cell: int, form: ReplyForm) -> str:
         """Call a sub-agent with a prompt that the root made."""
-        self.budget.plan(1, self.max_call_tokens(len(prompt)))
+        prompt += form.note
+        self.budget.plan(1, self.max_call_tokens(len(prompt), form))
         async with self.queue.slot():
             asked = {"paths": self._coverage.documents_in(prompt), "text": prompt} if self._for_training else {}
-            reply, answered = await self._call(prompt, cell, asked)
+            reply, answered = await self._call(prompt, cell, form, asked)
         if answered:
             await self._coverage.add_text(prompt)
         return reply
 
-    async def read(self, prompt: str, cell: int, span: Span, asked: dict[str, Any], divisible: bool) -> str:
-        """Make one call of a review, which has its slot in the queue already. `span` is the prompt's room text."""
-        reply, answered = await self._call(prompt, cell, asked, span, divisible)
-        if answered:
+    async def read(
+        self, prompt: str, cell: int, form: ReplyForm, spans: Sequence[Span], asked: dict[str, Any], divisible: bool
+    ) -> str:
+        """Make one call of a review, which has its slot in the queue already. `spans` are the prompt's room text."""
+        reply, answered = await self._call(prompt, cell, form, asked, spans, divisible)
+        for span in spans if answered else ():
             self._coverage.add_span(span)
         return reply
 
     async def _call(
-        self, prompt: str, cell: int, asked: dict[str, Any], span: Span | None = None, divisible: bool = False
+        self,
+        prompt: str,
+        cell: int,
+        form: ReplyForm,
+        asked: dict[str, Any],
+        spans: Sequence[Span] = (),
+        divisible: bool = False,
     ) -> tuple[str, bool]:
         """Return the reply or what went wrong, and whether a sub-agent answered.
 
@@ -162,22 +176,23 @@ class Subagents:
         `EngineError` if the fault is not this prompt's.
         """
         prompt_hash = digest_bytes(prompt.encode())
-        occurrence = self._asked[cell, prompt_hash]
-        self._asked[cell, prompt_hash] += 1
-        key = digest(self._seed, cell, prompt_hash, occurrence)
+        request = prompt_hash + form.key
+        occurrence = self._asked[cell, request]
+        self._asked[cell, request] += 1
+        key = digest(self._seed, cell, request, occurrence)
         too_long = len(prompt) > self.prompt_chars
-        reserved = 0 if too_long else self.max_call_tokens(len(prompt))
+        reserved = 0 if too_long else self.max_call_tokens(len(prompt), form)
         event = self._journal.recall(CallEvent, key)
         if not await self.budget.reserve(reserved, paid_for=event is not None):
             return failure_reply("the episode's budget is spent"), False
         tokens: Sequence[int] = (0, 0)
         try:
             if event is None:
-                affinity = int(span[0], 16) + span[1] if span else int(prompt_hash, 16)
+                affinity = int(spans[0][0], 16) + spans[0][1] if spans else int(prompt_hash, 16)
                 seed = derive_seed(key, *self._journal.branch(cell))
-                ask = functools.partial(self._ask, None if too_long else prompt, seed, affinity, divisible)
-                fields = await (self._known.answer(prompt_hash, ask) if self._known else ask())
-                fields |= {"span": span} if span else {"preview": prompt[:PREVIEW_CHARS]}
+                ask = functools.partial(self._ask, None if too_long else prompt, form, seed, affinity, divisible)
+                fields = await (self._known.answer(prompt_hash, form.key, ask) if self._known else ask())
+                fields |= {"span": spans[0]} if len(spans) == 1 else {"preview": prompt[:PREVIEW_CHARS], "spans": spans}
                 fields |= {"asked": asked} if self._for_training and fields["stop"] == "stop" else {}
                 event = CallEvent(key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **fields)
                 self._journal.record(event)
@@ -191,29 +206,30 @@ class Subagents:
         self.calls += 1
         self.reused += event.reused
         self.failures += event.stop != "stop"
-        self.cut_off += event.stop == "length"
+        self.cut_off += event.stop == "length" or event.reply == JSON_CUT_OFF
         if event.error:
             self.faults, self._last_fault = self.faults + 1, event.error
-            self.unplaced_faults += not (span or self._coverage.documents_in(prompt))
+            self.unplaced_faults += not (spans or self._coverage.documents_in(prompt))
             if self.faults >= MANY_FAULTS and 2 * self.faults > self.calls:  # Reading on would only waste the room.
                 raise EngineError(str(self.fault()))
         if event.stop == "failed":
             return failure_reply(event.reply), False
         return event.reply + (CUT_OFF if event.stop == "length" else ""), True
 
-    async def _ask(self, prompt: str | None, seed: int, affinity: int, divisible: bool) -> dict[str, Any]:
+    async def _ask(
+        self, prompt: str | None, form: ReplyForm, seed: int, affinity: int, divisible: bool
+    ) -> dict[str, Any]:
         try:
             if prompt is None:
                 raise PromptTooLong
-            reply = await self._ask_with_retry(prompt, seed, affinity)
+            reply = await self._ask_with_retry(prompt, form, seed, affinity)
         except PromptTooLong:
             if divisible:
                 raise
             reason = f"the prompt is too long for {self.role.context_tokens} tokens of context"
             # No token is shorter than a byte. So if this holds, the server's limit is not the config's.
-            must_fit = (
-                prompt and len(prompt.encode()) + TEMPLATE_TOKENS + self.role.max_tokens < self.role.context_tokens
-            )
+            limit = form.max_tokens or self.role.max_tokens
+            must_fit = prompt and len(prompt.encode()) + TEMPLATE_TOKENS + limit < self.role.context_tokens
             fault = (
                 {"error": "it refuses a short prompt as too long; check subagent.context_tokens"} if must_fit else {}
             )
@@ -228,16 +244,50 @@ class Subagents:
             return {"stop": "failed", "reply": reason, "tokens": tokens, **lost}
         sample = reply.sample if self._for_training and reply.stop == "stop" else None
         ids = {"ids": sample.ids, "logprobs": sample.logprobs} if sample else {}
-        return {"stop": reply.stop, "reply": reply.text, "tokens": tokens, **ids}
+        fields = {"stop": reply.stop, "reply": reply.text, "tokens": tokens, **ids}
+        return await asyncio.to_thread(_as_json, fields, form.schema) if form.schema else fields
 
-    async def _ask_with_retry(self, prompt: str, seed: int, affinity: int) -> Reply | RequestRefused:
+    async def _ask_with_retry(self, prompt: str, form: ReplyForm, seed: int, affinity: int) -> Reply | RequestRefused:
         """Ask, and retry a refusal once. A test call tells a bad prompt from a dead server, which ends the episode."""
         try:
-            return await self._model.ask(prompt, seed, affinity)
+            return await self._ask_in_form(prompt, form, seed, affinity)
         except RequestRefused:
             await self._model.ask("Say OK.", seed, affinity)
         try:
-            return await self._model.ask(prompt, seed, affinity)
+            return await self._ask_in_form(prompt, form, seed, affinity)
         except RequestRefused as error:
             await self._model.ask("Say OK.", seed, affinity)
             return error
+
+    async def _ask_in_form(self, prompt: str, form: ReplyForm, seed: int, affinity: int) -> Reply:
+        """Ask, without any option that the engine refuses. A root's choice of them is no fault of the server's."""
+        model, schema = self._model, None if form.schema in self._refused_schemas else form.schema
+        if form.max_tokens:
+            free = self.role.context_tokens - len(prompt) // FEW_CHARS_PER_TOKEN - TEMPLATE_TOKENS
+            limit = min(form.max_tokens, max(free, self.role.max_tokens))
+            model = model.using(self.role.model_copy(update={"max_tokens": limit}), model.adapter)
+        try:
+            return await model.ask(prompt, seed, affinity, schema)
+        except ReplyTooLong:
+            if model.role.max_tokens <= self.role.max_tokens:
+                raise
+            return await self._ask_in_form(prompt, ReplyForm(None, schema), seed, affinity)
+        except (RequestRefused, PromptTooLong) as error:  # A server may call a schema too long.
+            if not schema:
+                raise
+            reply = await self._ask_in_form(prompt, ReplyForm(form.max_tokens), seed, affinity)
+            if "HTTP 500" not in str(error):  # That may pass.
+                self._refused_schemas.add(schema)
+            return reply
+
+
+def _as_json(fields: dict[str, Any], schema: str) -> dict[str, Any]:
+    """Return a call's fields with its reply as JSON that fits `schema`, or else as a failure."""
+    is_cut, failed = fields["stop"] == "length", {"stop": "failed", "tokens": fields["tokens"]}
+    try:
+        text = checked_reply(fields["reply"], schema)
+    except ValueError as error:
+        return failed | {"reply": JSON_CUT_OFF if is_cut else str(error)}
+    if is_cut and text[-1].isdigit():  # Only a number does not show where it ends.
+        return failed | {"reply": JSON_CUT_OFF}
+    return fields | {"stop": "stop", "reply": text, "logprobs": ()}  # vLLM's are those after the grammar's mask.

@@ -13,7 +13,7 @@ from rootstill.harness.events import ToolEvent
 from rootstill.harness.journal import Journal
 
 _TAKEN = {"context", "unreadable", "review", "llm_query", "llm_query_batched", "rlm_query", "rlm_query_batched"}
-_TAKEN |= {"write_memo", "read_memo", "remaining", "finish", "help", "print"}
+_TAKEN |= {"write_memo", "read_memo", "remaining", "finish", "help", "print", "Failure"}
 
 
 def check_names(names: Sequence[str]) -> None:

@@ -31,6 +31,7 @@ _IMPLIED_HARNESS: Inputs = {
     "harness.max_handovers": 0,
     "harness.kind": "rlm",
     "harness.depth": 1,
+    "harness.review": True,
     "harness.tools": [],
     "supervisor.mode": "none",
 }

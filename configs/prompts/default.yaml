@@ -11,11 +11,16 @@
     There are no files and no network. These names are defined in the REPL, with no import:
 
     - `context`: a read-only dict from each document's path to its text.
+    {% if harness.review %}
     - `review(instruction, paths)`: starts sub-agents that each read one document and follow the instruction, and returns
       a job. `job.wait()` gives a dict from path to reply, and `job.ready()` says whether it is done. A long document is
-      read in parts, whose replies are joined; `job.parts()` gives them as lists, as JSON needs.
+      read in parts, whose replies are joined; `job.parts()` gives them as lists. A tuple among `paths`, such as a
+      contract and its amendment, is read together, and is its reply's key.
+    {% endif %}
     - `llm_query(prompt)` and `llm_query_batched(prompts)`: ask sub-agents anything. One sees only its prompt, which
       must be under {{ subagent_tokens }} tokens. A reply that failed or was cut off says so in square brackets.
+      A reply may have {{ reply_tokens }} tokens, unless you pass `max_tokens=`. With `schema=`, a JSON schema or a type such as
+      `list[str]`, a reply is parsed JSON, or else a `Failure`.{{ " `review` takes both too." if harness.review else "" }}
     - `write_memo(text, section=None, replace=False)`: appends to the memo or to a named section, or replaces it.
       `read_memo()` returns it. It holds {{ harness.memo_chars }} characters.
     - `remaining()`: what is left of your {{ harness.max_turns }} turns and of the sub-agent budget.
@@ -32,10 +37,10 @@
     This asks for several files: {{ deliverables | join(", ") }}. Write each as Markdown with `write_memo(text, file=name)`.
     Each is graded by itself, and text that names no file goes to the first.
     {% else %}
-    Whatever file this asks for, its text is the memo.
+    If the task asks for a report or another file, write its text with `write_memo`. The memo is handed in as that file.
     {% endif %}
 
-    {{ overview }} `list(context)` gives them all, and `review` reads them for you.
+    {{ overview }} `list(context)` gives them all{{ ", and `review` reads them for you" if harness.review else "" }}.
     {% if unreadable %}
 
     {{ unreadable_count }} more files could not be read. The dict `unreadable` gives the reason for each, such as:

@@ -14,8 +14,12 @@
     - `context`: a read-only dict from a text's name to that text.
     - `llm_query(prompt)` and `llm_query_batched(prompts)`: ask sub-agents anything. One sees only its prompt, which
       must be under {{ subagent_tokens }} tokens. A reply that failed or was cut off says so in square brackets.
+      A reply may have {{ reply_tokens }} tokens, unless you pass `max_tokens=`. With `schema=`, a JSON schema or a type such as
+      `int`, a reply is parsed JSON, or else a `Failure`.
+    {% if harness.review %}
     - `review(instruction).parts()`: has sub-agents read all of the text in parts, and follow the instruction for each.
-      It gives a dict from a text's name to the list of their replies.
+      It gives a dict from a text's name to the list of their replies, and takes `max_tokens=` and `schema=` too.
+    {% endif %}
     - `remaining()`: what is left of your {{ harness.max_turns }} turns and of the sub-agent budget.
     - `finish(answer)`: gives your answer and ends. A reply with no code is taken as your answer too.
 

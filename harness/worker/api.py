@@ -4,12 +4,14 @@ import contextlib
 import itertools
 import math
 import mmap
+import numbers
 import queue
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping
 from typing import Any, TypeVar
 
-from rootstill.harness.worker.link import Answers, Link
+from rootstill.harness.worker.link import Answers, Link, group_name, value_in
+from rootstill.harness.worker.schemas import Failure, joined, mention_failures, schema_text, value_of
 
 SAMPLED_REPLIES = 16
 SAMPLE_CHARS = 2000
@@ -79,35 +81,71 @@ class Context(Mapping[str, str]):
         return f"<room of {len(self)} documents; list(context) gives their paths>"
 
 
+Group = str | tuple[str, ...]
+"""A document's path, or the paths of documents that are read together."""
+
+
 class Job:  # A review job. The name is part of what the root is told: "'Job' object is not iterable".
-    def __init__(self, link: Link, waves: WaveHook, instruction: str, paths: list[str]) -> None:
-        self._link, self._waves, self._instruction, self._paths = link, waves, instruction, paths
-        self._number = link.ask("review", instruction=instruction, paths=paths)
+    def __init__(
+        self, link: Link, waves: WaveHook, instruction: str, groups: list[Group], options: dict[str, Any]
+    ) -> None:
+        self._link, self._waves, self._instruction = link, waves, instruction
+        self._groups, self._options = groups, options
+        self._start("")
         self._reported = False
 
     def ready(self) -> bool:
         """Whether every document has its reply."""
         return bool(self._link.ask("ready", job=self._number))
 
-    def wait(self) -> dict[str, str]:
-        """Each document's reply, by its path."""
+    def wait(self) -> dict[Group, Any]:
+        """Each document's reply, by its path. A group's is under the tuple of its paths."""
+        replies = self._by_group(self._texts())
+        if schema := self._options.get("schema"):
+            replies = {group: joined(values, schema) for group, values in self._parts().items()}
+            mention_failures(list(replies.values()))
+        return replies
+
+    def parts(self) -> dict[Group, list[Any]]:
+        """Each document's replies, one for each part in which it was read."""
+        self._texts()
+        parts = self._parts()
+        mention_failures([value for values in parts.values() for value in values])
+        return parts
+
+    def _start(self, added: str) -> None:
+        instruction = self._instruction + added
+        self._number = self._link.ask("review", instruction=instruction, paths=self._groups, **self._options)
+
+    def _texts(self) -> dict[str, str]:
         replies = dict(self._link.ask("wait", job=self._number))
         if self._reported:
             return replies
         self._reported = True
         return self._waves.report(self._instruction, replies, self._again)
 
-    def parts(self) -> dict[str, list[str]]:
-        """Each document's replies, one for each part in which it was read."""
-        self.wait()
-        return dict(self._link.ask("parts", job=self._number))
+    def _parts(self) -> dict[Group, list[Any]]:
+        read = value_of if "schema" in self._options else str
+        parts = self._by_group(self._link.ask("parts", job=self._number))
+        return {group: list(map(read, replies)) for group, replies in parts.items()}
+
+    def _by_group(self, named: dict[str, Any]) -> dict[Group, Any]:
+        return {group: named[group_name(group)] for group in self._groups}
 
     def _again(self, added: str) -> dict[str, str]:
-        self._number = self._link.ask("review", instruction=self._instruction + added, paths=self._paths)
-        return self.wait()
+        self._start(added)
+        return self._texts()
 
     def __repr__(self) -> str:
         return f"<review job {self._number}; wait() gives the replies by path>"
+
+
+def _options(max_tokens: Any, schema: object) -> dict[str, Any]:
+    """Return the fields of a request for the options that were given."""
+    if max_tokens is not None and not (isinstance(max_tokens, numbers.Real) and 1 <= float(max_tokens) < math.inf):
+        raise ValueError("max_tokens must be a whole number above 0")
+    limit = {} if max_tokens is None else {"max_tokens": int(max_tokens)}
+    return limit | ({} if schema is None else {"schema": schema_text(schema)})
 
 
 def _as_str(value: object, name: str) -> str:
@@ -121,41 +159,52 @@ class Api:
         self, link: Link, context: Context, unreadable: dict[str, str], window: int, prompt_chars: int, waves: WaveHook
     ) -> None:
         self.finished = False
+        self.has_review = True
         self.extras: list[Any] = []
         self._link, self._waves = link, waves
         self._context, self._unreadable = context, unreadable
         self._window, self._prompt_chars = window, prompt_chars
 
     def names(self) -> dict[str, Any]:
-        functions: list[Any] = [self.llm_query, self.llm_query_batched, self.review, self.write_memo, self.read_memo]
-        functions += [self.remaining, self.finish, self.help, *self.extras]
+        functions: list[Any] = [self.llm_query, self.llm_query_batched, *[self.review] * self.has_review]
+        functions += [self.write_memo, self.read_memo, self.remaining, self.finish, self.help, Failure, *self.extras]
         room = {"context": self._context, "unreadable": dict(self._unreadable)}
         return room | {function.__name__: function for function in functions}
 
-    def llm_query(self, prompt: str) -> str:
-        """Ask one sub-agent. It sees nothing but the prompt."""
-        return self.llm_query_batched([prompt])[0]
+    def llm_query(self, prompt: str, *, max_tokens: int | None = None, schema: object = None) -> Any:
+        """Ask one sub-agent. It sees nothing but the prompt.
 
-    def llm_query_batched(self, prompts: Iterable[str]) -> list[str]:
-        """Ask many sub-agents at once. The replies are in the order of the prompts."""
+        `max_tokens` limits its reply. With `schema`, a JSON schema or a type such as list[str], the reply is parsed
+        JSON, or else a `Failure`.
+        """
+        return self.llm_query_batched([prompt], max_tokens=max_tokens, schema=schema)[0]
+
+    def llm_query_batched(
+        self, prompts: Iterable[str], *, max_tokens: int | None = None, schema: object = None
+    ) -> list[Any]:
+        """Ask many sub-agents at once, as `llm_query` does. The replies are in the order of the prompts."""
         if isinstance(prompts, str):
             raise TypeError("prompts must be a list of str; for one prompt, use llm_query")
         first: list[str] = []
+        options = _options(max_tokens, schema)
 
-        def requests(added: str) -> Iterator[dict[str, str]]:
+        def requests(added: str) -> Iterator[dict[str, Any]]:
             for prompt in prompts:
                 if not first:
                     first.append(prompt)
                 # The harness refuses a prompt over the limit, so one character more is all that it needs to see.
-                yield {"prompt": (_as_str(prompt, "a prompt") + added)[: self._prompt_chars + 1]}
+                yield {"prompt": (_as_str(prompt, "a prompt") + added)[: self._prompt_chars + 1], **options}
 
         def ask(added: str) -> list[str]:
             return self._ask_all("query", requests(added))
 
-        if len(replies := ask("")) < 2:
+        if len(replies := ask("")) > 1:
+            # A generator's prompts are gone. Keeping them could take as much memory as the room.
+            replies = self._waves.report(first[0], replies, ask if isinstance(prompts, Collection) else None)
+        if schema is None:
             return replies
-        # A generator's prompts are gone. Keeping them could take as much memory as the room.
-        return self._waves.report(first[0], replies, ask if isinstance(prompts, Collection) else None)
+        mention_failures(values := list(map(value_of, replies)))
+        return values
 
     def rlm_query(self, prompt: str, paths: Iterable[str] | None = None) -> str:
         """Give a task to a sub-agent with a REPL, in which `context` holds `paths` (by default the whole room)."""
@@ -182,7 +231,7 @@ class Api:
 
         def collect() -> None:
             answer = answers.get()
-            replies[answer["id"]] = answer["value"]
+            replies[answer["id"]] = value_in(answer)
 
         for request in requests:
             if len(order) - len(replies) >= self._window:
@@ -192,9 +241,28 @@ class Api:
             collect()
         return [replies[number] for number in order]
 
-    def review(self, instruction: str, paths: Iterable[str] | None = None) -> Job:
-        """Start sub-agents on each of `paths` (by default the whole room), and return at once."""
-        return Job(self._link, self._waves, _as_str(instruction, "instruction"), self._paths(paths))
+    def review(
+        self,
+        instruction: str,
+        paths: Iterable[Any] | None = None,
+        *,
+        max_tokens: int | None = None,
+        schema: object = None,
+    ) -> Job:
+        """Start sub-agents on each of `paths` (by default the whole room), and return at once.
+
+        A tuple among `paths` is a group of documents that are read together. The options are those of `llm_query`.
+        """
+        instruction = _as_str(instruction, "instruction")
+        entries = self._context if paths is None else [paths] if isinstance(paths, str) else paths
+        return Job(self._link, self._waves, instruction, list(map(self._group, entries)), _options(max_tokens, schema))
+
+    def _group(self, entry: Any) -> Group:
+        if not isinstance(entry, list | tuple | set | frozenset):
+            return self._paths([entry])[0]
+        if not entry:
+            raise ValueError("a group of paths is empty")
+        return tuple(self._paths(sorted(entry) if isinstance(entry, set | frozenset) else entry))
 
     def _paths(self, paths: Iterable[str] | None) -> list[str]:
         chosen = list(self._context if paths is None else [paths] if isinstance(paths, str) else paths)

@@ -10,12 +10,18 @@ import queue
 import signal
 import struct
 import threading
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 HEADER = struct.Struct("<Ii")
 """The sizes of the JSON and of the prompt, which is -1 if there is none."""
 LARGEST_FRAME = 64 << 20
 Frame = dict[str, Any]
+
+
+def group_name(paths: str | Sequence[str]) -> str:
+    """Return the key, in a frame, of the replies about one document or a group of them."""
+    return paths if isinstance(paths, str) else "\n".join(paths)
 
 
 def pack(frame: Frame) -> bytes:
@@ -33,6 +39,13 @@ def receive(pipe: BinaryIO) -> Frame | None:
 
 INTERRUPT = signal.SIGUSR1
 Answers = queue.SimpleQueue[Frame]
+
+
+def value_in(answer: Frame) -> Any:
+    """Return what the harness answered, or raise its error."""
+    if "error" in answer:
+        raise ValueError(answer["error"])
+    return answer["value"]
 
 
 class Link:
@@ -63,9 +76,7 @@ class Link:
     def ask(self, op: str, **arguments: Any) -> Any:
         answers: Answers = queue.SimpleQueue()
         self.post(answers, op, **arguments)
-        if "error" in (answer := answers.get()):
-            raise ValueError(answer["error"])
-        return answer["value"]
+        return value_in(answers.get())
 
     def _read(self, pipe: BinaryIO) -> None:
         try:

@@ -42,6 +42,7 @@ def main() -> None:
     context = Context(text, setup["documents"])
     waves = WaveHook(link, setup["watched"])
     api = Api(link, context, setup["unreadable"], setup["window"], setup["prompt_chars"], waves)
+    api.has_review = setup["review"]
     if setup["names"] == "recursive":
         api.extras = [api.rlm_query, api.rlm_query_batched]
     if setup["names"] == "files":

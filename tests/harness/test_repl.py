@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 from aiohttp import web
@@ -194,7 +195,7 @@ def test_review_splits_long_documents_and_puts_the_text_first(play, server):
     played = play(
         fence("write_memo(review('Find fees.', 'a.txt').wait()['a.txt'])"), settings=["harness.review_chars=900"]
     )
-    parts = played.memo.replace("Document: a.txt (one part of it)", "").split("Find fees.")
+    parts = re.sub(r"Document: a.txt \(one part of it\)|\(That was part .*", "", played.memo).split("Find fees.")
     assert " ".join(parts).split() == prose("a", 300).split()
     assert played.rollout.coverage == pytest.approx(1 / 3, abs=0.01) and played.rollout.subagent_failures == 0
 
