@@ -70,6 +70,7 @@ _PATH_KEYS = {
     "rooms.build.cuad_dir",
     "rooms.build.contracts",
     "harness.prompt",
+    "sampling.hint",
 }
 _TEXT_KEYS = {"model", "revision", "served_name"}
 """Their values stay as they are typed, although a commit such as 0123456 or 123e456 looks like a number."""

@@ -21,6 +21,8 @@ class StoredArm(BaseModel):
     salt: tuple[str | None, ...]
     """What its rollouts' ids are derived from, besides their room."""
     prompt: Prompt = []
+    hint: str | None = None
+    """The advice that a hint adds to that prompt."""
     facts: dict[str, str | None] = {}
     """How a report describes it."""
 
@@ -58,7 +60,7 @@ class Manifest(Stored):
     commits: dict[str, str] = {}
     """The commit that the run first used of each model and dataset on the Hub."""
     prompts: dict[str, Prompt] = {}
-    """The text that it first used of each shipped prompt."""
+    """The text that it first used of each shipped prompt and hint."""
     defaults: dict[str, Any] = {}
     """Defaults that a release has changed since the run began, with the values that the run keeps."""
     arms: dict[str, StoredArm] = {}

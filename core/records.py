@@ -236,6 +236,8 @@ class Rollout(Stored, Outcome):
     """A hash of all that its root saw and wrote."""
     imported: bool = False
     """Only its memo is known."""
+    hinted: bool = False
+    """Its root was given `sampling.hint`."""
     supervised: Supervised | None = None
 
     @property
@@ -269,12 +271,6 @@ class Traits(Stored):
     format: int = 2
     memo_chars: int
     delegating_turns: int
-    findings: int
-    """Sub-agent replies that hold a figure."""
-    carried: int
-    distinct_replies: int = 0
-    used_replies: int = 0
-    """Those of the distinct replies that reached the memo or the root."""
     copied: float
     named_files: int
     phantom_files: int
@@ -377,6 +373,23 @@ class Label(Stored):
     """That of the rollout that it was given to."""
 
 
+class RoundFigures(Record):
+    """How a round's rollouts fared. Branches count only towards the rooms solved."""
+
+    rollouts: int
+    hinted_rollouts: int
+    undecided: int
+    """Those with an error or no score, which count in no share."""
+    acceptance: float | None
+    """The share of a room's rollouts without the hint that are good enough, as a mean over rooms."""
+    hinted_acceptance: float | None
+    """The same with the hint, in the rooms that needed it."""
+    rooms: int
+    rooms_solved: int
+    """Those with a rollout that is good enough, with or without the hint."""
+    rooms_solved_unhinted: int
+
+
 class DatasetCard(Stored):
     """Where a dataset came from."""
 
@@ -393,6 +406,8 @@ class DatasetCard(Stored):
     filter: dict[str, Any]
     quota: int | None = None
     rows: int
+    hinted_rows: int = 0
+    """Those of `rows` that come from rollouts with the hint."""
     trained_tokens: int
     rooms: dict[str, str]
     """The name of each source room, by its digest."""
@@ -414,6 +429,7 @@ class DatasetCard(Stored):
     funnel: tuple[tuple[str, int, int], ...] = ()
     """Each rule that rejects any, how many, and how many are left."""
     sweep: tuple[dict[str, float], ...] = ()
+    figures: RoundFigures | None = None
     merged: dict[str, int] = {}
     """Rows from other runs, by run."""
     labels: dict[str, Label] = {}

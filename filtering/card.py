@@ -110,6 +110,7 @@ def card_text(card: DatasetCard, contents: str = "") -> str:
         "Funnel": columns(funnel_table(card)),
         "Labels": _lines({name: label.model_dump(include={"decision", "note"}) for name, label in card.labels.items()}),
         "Branches": card.branches and _lines({"sampled": len(card.branches), "accepted": card.accepted_branches}),
+        "Hint": card.hinted_rows and _lines({"rows sampled with it, and rendered without it": card.hinted_rows}),
         "What other thresholds would keep": card.sweep and columns(sweep_table(card)),
         "Source rooms": "\n".join(json.dumps(name, ensure_ascii=False) for name in sorted(card.rooms.values())),
     }

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from rootstill.core.config import Collapse
 from rootstill.core.messages import Message, for_template
 from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.hints import refers_to_hint
 from rootstill.filtering.rows import RowMaker
 from rootstill.filtering.rules import ACCEPTED, DROPPED
 from rootstill.filtering.teaching import DoesNotFit
@@ -22,11 +23,11 @@ def preference_rows(
 ) -> Iterator[dict[str, Any]]:
     """Pair each room's accepted rollouts, best first, with its worse ones, worst first. None is used twice.
 
-    A rollout with a hand-over is several conversations, and is left out.
+    A rollout with a hand-over is several conversations, and is left out, as is one that refers to its hint.
     """
     by_room: dict[str, list[Candidate]] = defaultdict(list)
     for it in candidates:
-        if reasons.get(it.id, DROPPED) not in _NEVER_PAIRED and not it.rollout.handovers:
+        if reasons.get(it.id, DROPPED) not in _NEVER_PAIRED and not (it.rollout.handovers or refers_to_hint(it)):
             by_room[it.rollout.room].append(it)
     for room in by_room.values():
         ranked = sorted(room, key=lambda it: (_bounds(it), it.rollout.coverage))

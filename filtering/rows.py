@@ -14,7 +14,7 @@ from rootstill.engines.chat_format import ChatFormat
 from rootstill.engines.hub import load_format
 from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.dataset import Row, rows_of, source_columns, text_rows
-from rootstill.filtering.teaching import DoesNotFit, student_trajectory
+from rootstill.filtering.teaching import DoesNotFit, student_trajectory, unhinted_trajectory
 from rootstill.harness.events import CallEvent, distinct_events, of_kind
 from rootstill.harness.prompts import assistant_message
 from rootstill.harness.review import review_prompt
@@ -37,13 +37,17 @@ class RowMaker:
         """
         rows = [self._reply_row(candidate)] if candidate.reply else self._run_rows(candidate, shares_turns)
         source = source_columns(candidate.rollout, candidate.score)
-        return [row | source | ({"logprobs": []} if self.are_rendered else {}) for row in rows]
+        has_other_prompt = self.are_rendered or (candidate.rollout.hinted and not candidate.reply)
+        return [row | source | ({"logprobs": []} if has_other_prompt else {}) for row in rows]
 
     def trajectory(self, candidate: Candidate) -> Trajectory:
-        """Return a run as the learner would have had it. Raise `DoesNotFit` if it could not have."""
+        """Return a run as the learner would have had it, with no hint. Raise `DoesNotFit` if it could not have."""
         trajectory = self._run.trajectory(candidate.rollout.id)
         if self.are_rendered and candidate.room:
             return student_trajectory(self._learner, self._chat, candidate.room, trajectory)
+        if candidate.rollout.hinted and candidate.room:
+            chat = self._chat if trajectory.segments else None
+            return unhinted_trajectory(self._learner, chat, candidate.room, trajectory)
         return trajectory
 
     @functools.cached_property

@@ -19,6 +19,7 @@ from rootstill.filtering.candidates import Candidate, replies_of
 from rootstill.filtering.card import card_text, funnel, funnel_table, sweep, sweep_table
 from rootstill.filtering.dataset import Row, write_rows
 from rootstill.filtering.merging import Merger
+from rootstill.filtering.round_figures import measure_round
 from rootstill.filtering.rows import RowMaker
 from rootstill.filtering.rules import ACCEPTED, UNJUDGED, Filter, bands
 from rootstill.filtering.teaching import DoesNotFit
@@ -53,6 +54,7 @@ def build_dataset(
     if maker.role == "root":
         facts["branches"] = {it.id: it.rollout.parent for it in runs if it.rollout.branch}
         facts["sweep"] = tuple(sweep([it for it in runs if not it.rollout.branch], filter_.config))
+        facts["figures"] = measure_round(runs, filter_)
     dataset, card = _write(run, candidates, reasons, filter_, maker, facts)
     _save_card(dataset, card.model_copy(update={"inputs": inputs | run.sources_of(card)}))
     return Dataset(dataset.path)
@@ -64,7 +66,7 @@ def build_control(
     """Store `count` runs, or replies to different passages, picked at random whatever their score or label."""
     runs = [replace(it, label=None) for it in runs if not it.rollout.branch]  # A branch is no fair draw.
     candidates = runs if maker.role == "root" else list(replies_of(runs, not maker.are_rendered))
-    drawn = sorted(candidates, key=lambda it: digest(seed, it.rollout.seed, it.reply and it.reply.key))
+    drawn = sorted(candidates, key=lambda it: _draw(seed, it))
     if maker.role == "subagent":
         usable = {it.reply.passage: it for it in drawn if it.reply and it.reply.is_whole and it.reply.is_stored}
         picks: Iterator[Candidate] = (usable[key] for key in sorted(usable, key=lambda key: digest(seed, key)))
@@ -82,6 +84,12 @@ def build_control(
     if not dataset.is_whole:  # It may have picked the very rows that were accepted.
         _save_card(dataset, card)
     return dataset
+
+
+def _draw(seed: int, candidate: Candidate) -> str:
+    """Return a candidate's place in a random order. A hinted run shares its seed with another, and not its place."""
+    rollout, reply = candidate.rollout, candidate.reply
+    return digest(seed, rollout.seed, reply and reply.key, *["hinted"] * rollout.hinted)
 
 
 def _rows(maker: RowMaker, candidate: Candidate, shares_turns: bool = False) -> tuple[list[Row], str]:
@@ -104,10 +112,12 @@ def _write(
     accepted = [candidate for candidate in candidates if reasons[candidate.id] == ACCEPTED]
     accepted = accepted if maker.role == "root" else sorted(accepted, key=lambda candidate: candidate.id)
     families = {candidate.rollout.parent for candidate in accepted}
+    hinted_rows: list[int] = []
 
     def rows() -> Iterator[Row]:
         for it in accepted:
             made, reasons[it.id] = _rows(maker, it, (it.rollout.parent or it.id) in families)
+            hinted_rows.append(len(made) * it.rollout.hinted)
             yield from made
 
     policy = maker.actor.policy
@@ -132,8 +142,9 @@ def _write(
         round=first.round,
         filter=filter_.config.model_dump(mode="json"),
         quota=filter_.quota,
-        settings=run.manifest().arms[first.arm_id].inputs | merger.sources,
+        settings=run.manifest().arms[candidates[0].rollout.arm_id].inputs | merger.sources,
         rows=count,
+        hinted_rows=sum(hinted_rows),
         trained_tokens=trained,
         rooms=merger.rooms | {it.rollout.room_digest: it.rollout.room for it in kept},
         stores=merger.stores | {it.rollout.room: it.rollout.store for it in kept},
@@ -159,6 +170,8 @@ def print_result(card: DatasetCard, runs: Sequence[Candidate], place: object) ->
     note(f"{columns(sweep_table(card))}\n")
     if card.branches:
         note(f"filter: besides these, {card.accepted_branches} of {len(card.branches)} branches are accepted")
+    if card.hinted_rows:
+        note(f"filter: {card.hinted_rows} of the {card.rows} rows were sampled with the hint, and do not show it")
     for name in (name for name, label in card.labels.items() if label.decision == "keep"):
         if card.reasons[name] != ACCEPTED:
             note(f"filter: {name} has the label `keep`, but gives no row: {card.reasons[name]}")

@@ -1,5 +1,6 @@
-"""Turns what a teacher wrote into a student's tokens, through the code that builds the student's prompts."""
+"""Renders the run of a teacher or a hinted root for a student, through the code that builds the student's prompts."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,12 +17,15 @@ from rootstill.engines.types import Decoding, Sample
 from rootstill.filtering.transcript import form_of, in_form, split_segment
 from rootstill.harness.conversation import HANDOVER_REQUEST, RESUMPTION, Root, TokenConversation
 from rootstill.harness.episode import action_form
+from rootstill.harness.hook import NOTE
 from rootstill.harness.journal import Journal
-from rootstill.harness.prompts import assistant_message, opening_messages
+from rootstill.harness.prompts import assistant_message, followed_by, opening_messages
 from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 
 _RESUMPTION_START = RESUMPTION.partition("{")[0]
+_ADDED = re.compile(rf"(?:\A|\n\n)((?:{re.escape(NOTE.format(''))}|{re.escape(_RESUMPTION_START)}).*)", re.DOTALL)
+"""What an episode adds to its opening messages: a supervisor's advice, or a hand-over."""
 
 
 class DoesNotFit(Exception):
@@ -55,6 +59,36 @@ def student_trajectory(student: Setup, chat: ChatFormat, room: Room, taught: Tra
             return run_async(_replay(student, chat, room, taught, Journal(Path(scratch, "journal"))))
         except PromptTooLong:
             raise DoesNotFit from None
+
+
+def unhinted_trajectory(student: Setup, chat: ChatFormat | None, room: Room, hinted: Trajectory) -> Trajectory:
+    """Return the student's own hinted run, with the opening messages that it has without the hint.
+
+    A conversation only ever appends, so all after them stays as it was sampled. A hosted root has no `chat`.
+    """
+    plain = opening_messages(student.prompt, room, form_of(hinted), student.harness, student.subagent.role)
+    role, messages, starts, segments, turns = student.root.role, [], [], [], []
+    for segment in range(len(hinted.message_starts)):
+        before, exchanges = split_segment(hinted, segment)
+        added = _ADDED.search(before[-1]["content"])
+        opening = followed_by(plain, added[1]) if added and added[1] not in plain[-1]["content"] else plain
+        starts.append(len(messages))
+        messages += [*opening, *(message for it in exchanges for message in (it.message, *it.answers))]
+        shift = 0
+        if chat and exchanges:
+            prompt = chat.prompt([for_template(message) for message in opening], hinted.tools, role.thinking)
+            segments.append((*prompt, *hinted.segments[segment][exchanges[0].turn.start :]))
+            shift = len(prompt) - exchanges[0].turn.start
+        turns += [it.model_copy(update={"start": it.start + shift, "end": it.end + shift}) for it, *_ in exchanges]
+    if any(len(ids) > role.context_tokens for ids in segments):
+        raise DoesNotFit
+    return Trajectory(
+        segments=tuple(segments),
+        turns=tuple(turns),
+        messages=tuple(messages),
+        message_starts=tuple(starts),
+        tools=hinted.tools,
+    )
 
 
 async def _replay(student: Setup, chat: ChatFormat, room: Room, taught: Trajectory, journal: Journal) -> Trajectory:

@@ -41,7 +41,7 @@ class Hooks(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """A teacher, a greedy control, a distilled root and a supervised one are all values of this."""
+    """A teacher, a greedy control, and a distilled, hinted or supervised root are all values of this."""
 
     root: Actor
     subagent: Actor
@@ -50,6 +50,8 @@ class Setup:
     tools: tuple[UserFunction, ...] = ()
     seed: int = 0
     hooks: Hooks | None = None
+    hint: str | None = None
+    """If `prompt` has a hint: its advice, without any worked examples."""
 
     def actor(self, role: TrainedRole) -> Actor:
         return self.root if role == "root" else self.subagent

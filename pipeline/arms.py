@@ -27,17 +27,19 @@ TRAINED = {
     "rl": "The base root after GRPO",
     "distilled_rl": "The distilled root after GRPO",
 }
-_BUILT_IN = {"base", "base_greedy", "distilled_root", "distilled_subagent", *TRAINED}
+_BUILT_IN = {"base", "base_greedy", "base_hinted", "distilled_root", "distilled_subagent", *TRAINED}
 
 
 def held_out_arms(experiment: Experiment) -> list[Arm]:
     """List every arm, the base first. A stale `distilled` is refused, and a stale arm from RL is left out."""
     config, base, roots = experiment.config, experiment.base, TrainedRoots(experiment)
     setups = {"base": (base, "Untrained")}
+    readers = base.subagent.changed(temperature=0.0) if "subagent" in config.train.roles else base.subagent
+    greedy = replace(base, root=base.root.changed(temperature=0.0), subagent=readers)
     if config.eval.base_greedy:
-        readers = base.subagent.changed(temperature=0.0) if "subagent" in config.train.roles else base.subagent
-        greedy = replace(base, root=base.root.changed(temperature=0.0), subagent=readers)
         setups["base_greedy"] = greedy, "Untrained, at temperature 0"
+    if experiment.hint:
+        setups["base_hinted"] = experiment.hint.given_to(greedy), "Untrained, with the hint, at temperature 0"
     for name in roots.in_use():
         setups[name] = adapted(base, adapters := roots[name]), TRAINED[name]
         for role in adapters if name == "distilled" and len(adapters) > 1 else ():

@@ -9,6 +9,7 @@ from rootstill.core.concurrency import run_async
 from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
+from rootstill.core.records import SPLITS
 from rootstill.core.roles import FEW_CHARS_PER_TOKEN, JudgeConfig, RoleConfig
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.pool import EnginePool
@@ -48,10 +49,14 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
         _check_memos_fit(experiment, {"harness": config.harness.memo_chars}, config.judge, "judge", rooms["train"])
     if stages & {"rooms", "sample", "eval"} or trains:
         check_unseen(experiment)
+    if stages & {"rooms", "sample", "eval"} and experiment.hint:
+        sides = [rooms[split] for split in SPLITS if config.rooms.has(split)]
+        sides += [rooms["validation"]] if config.selection.rooms else []
+        experiment.hint.check(experiment.base, [room for side in sides for room in side])
     if stages & {"sample", "filter"}:
         experiment.filter  # noqa: B018  # This loads the user's rules.
     wasted = config.supervisor.needs_model and not config.filter.supervised
-    if wasted and "sample" in stages and ("filter" in stages or config.sampling.quota):
+    if wasted and "sample" in stages and ("filter" in stages or config.sampling.quota or config.sampling.hint):
         raise RootstillError(
             "the filter leaves supervised runs out, since they are not the root's own policy; "
             "set supervisor.mode=none, or filter.supervised=true"

@@ -24,10 +24,10 @@ Adapters = dict[TrainedRole, Adapter]
 
 
 def rounds(experiment: Experiment) -> Iterator[Round]:
-    """Yield each round. Raise `Stale` if the next is asked for while the one before lacks a current adapter."""
+    """Yield each round that runs. Raise `Stale` if the next is asked for while one lacks a current adapter."""
     yield (round_ := Round(experiment))
-    for number in range(1, experiment.config.rounds):
-        yield (round_ := Round(experiment, number, adapters_of(round_)))
+    while not round_.is_last():
+        yield (round_ := Round(experiment, round_.number + 1, adapters_of(round_)))
 
 
 def distilled_adapters(experiment: Experiment) -> Adapters:
@@ -104,7 +104,7 @@ class Training:
             note(f"train: the checkpoint after {earlier.card.steps} steps is {earlier.path}")
         adapter = self._choose(candidates) if self._selection.rooms else stored[-1]
         # Passing again through a finished round must not put its adapter in place of a later round's.
-        is_behind_link = self._round.number < config.rounds - 1 and adapter in self._run.lineage(self._role)
+        is_behind_link = adapter in self._run.lineage(self._role) and not self._round.is_last()
         if not is_behind_link:
             self._run.publish("distilled", adapter, self._role)
         note(f"train: the {'adapter' if adapter.rank else 'model'} is {self._run.link('distilled', self._role)}")
@@ -184,7 +184,7 @@ def control_inputs(adapter: Adapter) -> Inputs:
 
 
 def train_controls(experiment: Experiment, distilled: Adapters) -> None:
-    """Train each role's `unfiltered` on random picks from the first round, as many and as long as all rounds had."""
+    """Train each role's `unfiltered` on picks from all of the first round, as many and as long as all rounds had."""
     config, run, first = experiment.config, experiment.run, Round(experiment)
     for role, adapter in distilled.items():
         try:

@@ -16,7 +16,9 @@ from rootstill.pipeline.comparison import Comparison
 from rootstill.pipeline.distilling import adapters_of, train_controls
 from rootstill.pipeline.opening import for_reading, for_writing
 from rootstill.pipeline.rounds import Round
+from rootstill.rooms.room import Room
 from rootstill.sampling.experiment import Experiment
+from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
 
 STAGES = ("rooms", "sample", "grade", "filter", "train", "eval", "report")
@@ -37,7 +39,7 @@ def run_method(experiment: Experiment, stages: Collection[str]) -> None:
             error = error or incomplete
         if "train" in stages:
             adapters = adapters_of(round_, train=True)
-            if config.eval.unfiltered and round_.number == config.rounds - 1 and not config.train.machine_rank:
+            if config.eval.unfiltered and not config.train.machine_rank and round_.is_last():
                 train_controls(experiment, adapters)
     if "rl" in stages:
         from rootstill.rl.stage import train_grpo  # torch loads only in the stages that need it.
@@ -95,20 +97,36 @@ def _rounds_to_run(experiment: Experiment, stages: Collection[str]) -> Iterator[
             note(f"round {round_.number + 1} of {count}")
         yield round_
         try:
-            round_ = Round(experiment, round_.number + 1, adapters_of(round_)) if round_.number + 1 < count else None
-            if round_ and "sample" not in names:
+            if round_.is_last():
+                if round_.number + 1 < count:
+                    note(f"round {round_.number + 1} is the last, since neither acceptance nor rooms solved rose")
+                return None
+            round_ = Round(experiment, round_.number + 1, adapters_of(round_))
+            if "sample" not in names:
                 round_.dataset(experiment.config.train.roles[0]) if names == {"train"} else round_.candidates()
         except Stale as reason:
             return note(f"the next round must wait: {reason}")
 
 
 async def _sample_and_grade(round_: Round, stages: Collection[str]) -> RootstillError | None:
-    """Do whichever of `sample` and `grade` is in `stages`. Return the error if a few rollouts failed."""
+    """Do whichever of `sample` and `grade` is in `stages`. Return the error if a few rollouts failed.
+
+    Only grades can say which rooms need the hint, so with one, `sample` grades the rollouts without it.
+    """
     experiment, config = round_.experiment, round_.experiment.config
     later = eval_roles(experiment, experiment.own_arms) if "eval" in stages else []
-    later += [config.judge] if "grade" in stages else []
-    async with Runner(experiment, [round_.arm], experiment.rooms["train"], later=later) as runner:
-        error = await runner.sample(config.sampling.per_room, config.sampling.quota) if "sample" in stages else None
-        if "grade" in stages:
-            await round_.grade(runner.pool, filtering="filter" in stages)
+    later += [config.judge] if "grade" in stages or experiment.hint else []
+
+    async def run(arm: Arm, rooms: Sequence[Room], grading: bool) -> RootstillError | None:
+        async with Runner(experiment, [arm], rooms, later=later) as runner:
+            error = await runner.sample(config.sampling.per_room, config.sampling.quota) if "sample" in stages else None
+            if grading:
+                await round_.grade(runner.pool, filtering="filter" in stages or "grade" not in stages)
+        return error
+
+    error = await run(round_.arm, experiment.rooms["train"], "grade" in stages or bool(experiment.hint))
+    for arm, rooms in round_.samplings()[1:]:
+        note(f"hint: {len(rooms)} rooms have nothing accepted without it")
+        error = await run(arm, rooms, "grade" in stages) or error
+        round_.record_plan()
     return error

@@ -9,15 +9,16 @@ from functools import cached_property
 from rootstill.core.artefacts import Adapter, Dataset
 from rootstill.core.errors import RootstillError
 from rootstill.core.inputs import Inputs, Missing, Stale, content, settings_of, why_stale
-from rootstill.core.progress import note
-from rootstill.core.records import Branch, Rollout
+from rootstill.core.progress import columns, note
+from rootstill.core.records import Branch, DatasetCard, Rollout
 from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.pool import EnginePool
 from rootstill.filtering.advice import counted
 from rootstill.filtering.candidates import Candidate, runs_of
+from rootstill.filtering.round_figures import UNDECIDED, figures_by_round, figures_table, has_stalled
 from rootstill.filtering.rows import RowMaker
-from rootstill.filtering.rules import ACCEPTED, UNGRADED, UNJUDGED, WITHOUT_JUDGE
+from rootstill.filtering.rules import ACCEPTED, UNGRADED, WITHOUT_JUDGE
 from rootstill.filtering.stage import build_control, build_dataset, print_result
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NoRooms
@@ -45,11 +46,33 @@ class Round:
         setup = experiment.setup(experiment.own_arms["teacher"]) if self._taught else self.learner
         return experiment.arm(name, "train", supervised(experiment, setup, self._config.supervisor), self.number)
 
+    def samplings(self) -> list[tuple[Arm, list[Room]]]:
+        """List who samples which rooms: `arm` all of them, and then the same with any hint those that it failed."""
+        experiment, rooms = self.experiment, self.experiment.rooms["train"]
+        if not (experiment.hint and (failed := self._failed_rooms())):
+            return [(self.arm, rooms)]
+        hinted = experiment.arm("hinted", "train", experiment.hint.given_to(self.arm.setup), self.number)
+        return [(self.arm, rooms), (hinted, failed)]
+
+    def _failed_rooms(self) -> list[Room]:
+        """List the rooms whose rollouts without the hint are all there and all rejected. A fault is no rejection."""
+        experiment, rooms = self.experiment, self.experiment.rooms["train"]
+        pairs = self._stored(self.arm, rooms)
+        rules = replace(experiment.filter, config=self._config.filter.without_caps())
+        reasons = rules.decide(runs_of(self._run, pairs, experiment.grader.current(pairs)))
+        others = {room.name for rollout, room in pairs if reasons[rollout.id] in (ACCEPTED, *UNDECIDED)}
+        planned = plan_jobs(rooms, [self.arm], self._config.sampling.per_room)
+        others |= {job.room.name for job in planned if job.id not in reasons}
+        return [room for room in rooms if room.name not in others]
+
     def rollouts(self) -> list[tuple[Rollout, Room]]:
         """Return those of the round's stored rollouts that this config would sample."""
+        return [pair for arm, rooms in self.samplings() for pair in self._stored(arm, rooms)]
+
+    def _stored(self, arm: Arm, rooms: list[Room]) -> list[tuple[Rollout, Room]]:
         sampling, found = self._config.sampling, []
         most = (sampling.max_per_room or 4 * sampling.per_room) if sampling.quota else sampling.per_room
-        for job in plan_jobs(sorted(self.experiment.rooms["train"], key=lambda room: room.name), [self.arm], most):
+        for job in plan_jobs(sorted(rooms, key=lambda room: room.name), [arm], most):
             family = [parent] if (parent := job.stored(self._run)) else []
             while 0 < len(family) <= sampling.branches and (
                 branch := self._run.rollout(Branch.id_of(job.id, len(family)))
@@ -68,12 +91,16 @@ class Round:
         return runs_of(self._run, pairs, self.experiment.grader.current(pairs))
 
     def _planned(self) -> list[Job]:
-        return plan_jobs(self.experiment.rooms["train"], [self.arm], self._config.sampling.per_room)
+        per_room = self._config.sampling.per_room
+        return [job for arm, rooms in self.samplings() for job in plan_jobs(rooms, [arm], per_room)]
+
+    def record_plan(self) -> None:
+        record_plan(self.experiment, self._planned())
 
     async def grade(self, pool: EnginePool, filtering: bool) -> None:
         """Grade the rollouts that are worth a judge's time. `filtering` says that `filter` comes next."""
         config, grader, candidates = self._config, self.experiment.grader, self.candidates()
-        record_plan(self.experiment, self._planned())
+        self.record_plan()
         saves_calls = filtering or config.sampling.quota or config.sampling.branches or config.grading.stop_early
         skips = config.grading.scope == "acceptable" or (config.grading.scope == "auto" and saves_calls)
         skips = (
@@ -96,10 +123,11 @@ class Round:
     def filter(self) -> RootstillError | None:
         """Make each trained role's dataset. If faults have left rollouts out of it, return an error that says so."""
         runs = self.candidates()
-        record_plan(self.experiment, self._planned())
+        self.record_plan()
         if missing := self._count_unsampled(runs):
             raise Missing(f"{missing} planned rollouts are not done; run `sample`, or lower sampling.per_room")
-        if others := sum(it.arm_id == self.arm.id for it in self._run.rollouts(f"train-{self.arm.name}-")) - len(runs):
+        stored = sum(it.arm_id == self.arm.id for it in self._run.rollouts(f"train-{self.arm.name}-"))
+        if others := stored - sum(not it.rollout.hinted for it in runs):
             note(f"filter: {others} stored rollouts are left out: of other rooms, or beyond per_room or branches")
         why = self.experiment.grader.why_missing([(it.rollout, it.room) for it in runs if it.room and not it.grade])
         undecided = {candidate.id for candidate in runs if candidate.rollout.error}
@@ -112,6 +140,8 @@ class Round:
             print_result(
                 dataset.card, runs, self._run.link("dataset", role) if dataset.card.trained_tokens else dataset.path
             )
+            if dataset.card.figures and (self._config.rounds > 1 or self.experiment.hint):
+                note(columns(figures_table(figures_by_round([*self._earlier_cards(), dataset.card]))))
             if not dataset.card.trained_tokens:
                 raise NoTokens(
                     f"the filter gives {counted(dataset.card.reasons)}, but the openai engine yields no token ids: "
@@ -122,6 +152,18 @@ class Round:
         problem = f"{len(undecided)} rollouts ended in an error or are ungraded, so the dataset lacks them"
         return RootstillError(f"{problem}; run `sample` and `grade` again, and then `filter`") if undecided else None
 
+    def is_last(self) -> bool:
+        """Return whether `rounds` are used up, or the root has stopped improving. That needs a current dataset."""
+        if self.number + 1 >= self._config.rounds:
+            return True
+        earlier = self._earlier_cards()
+        return bool(earlier) and has_stalled(earlier[-1], self.dataset("root").card)
+
+    def _earlier_cards(self) -> list[DatasetCard]:
+        """List the cards of the root's datasets in the rounds before this one."""
+        lineage = self.parents["root"].lineage() if "root" in self.parents else []
+        return [dataset.card for adapter in lineage if (dataset := adapter.dataset)]
+
     def _count_unsampled(self, runs: list[Candidate]) -> int:
         """Count the rollouts that `sample` would still run. With a quota, that is at least one in an unfilled room."""
         stored = {candidate.id for candidate in runs}
@@ -129,9 +171,7 @@ class Round:
         if quota := self._config.sampling.quota:
             rules = replace(self.experiment.filter, config=self._config.filter.without_caps())
             reasons = rules.decide(runs) if missing else {}
-            passed = Counter(
-                it.rollout.room for it in runs if reasons.get(it.id) in (ACCEPTED, UNJUDGED, UNGRADED, "error")
-            )
+            passed = Counter(it.rollout.room for it in runs if reasons.get(it.id) in (ACCEPTED, *UNDECIDED))
             missing = [job for job in missing if passed[job.room.name] < quota]
         return len(missing)
 
@@ -150,7 +190,11 @@ class Round:
             inputs["filter.merge"] = content([(it := other.latest_dataset()) and it.card.digest for other in merged])
         with contextlib.suppress(NoRooms):
             rooms = experiment.rooms["train"]
-            ids = [rollout.id for rollout, _ in self.rollouts()] if candidates is None else candidates
+            samplings = self.samplings()
+            stored = (rollout.id for sampling in samplings for rollout, _ in self._stored(*sampling))
+            ids = stored if candidates is None else candidates
+            for hinted, _ in samplings[1:]:
+                inputs["sampling.hint"] = content(hinted.setup.prompt)
             inputs |= experiment.judged(rooms) | {"candidates": content(sorted(ids))}
             if role == "subagent":  # A reply's credit depends on which documents a criterion rests on.
                 inputs["sources"] = content([[each.sources for each in room.task.criteria] for room in rooms])
@@ -169,7 +213,7 @@ class Round:
             reasons.append(why_stale(inputs, wanted) or why_stale(inputs, self._run.sources_of(dataset.card)))
             if not reasons[-1]:
                 return dataset
-        advice = "run `run`" if self.number else "run `grade` and `filter`"
+        advice = "run `run`" if self.number or self._config.sampling.hint else "run `grade` and `filter`"
         if self.arm.name == "base" and (changes := self.arm.why_new(self._run)):
             reasons[0], advice = changes, "try the new ones in an arm of eval.arms, with `adapter: distilled`"
         raise Stale(f"the {name} is stale: {reasons[0]}; give its settings again, or {advice}")

@@ -28,6 +28,7 @@ from rootstill.harness.tools import check_names
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import Rooms, RunRooms
 from rootstill.sampling.author import Author
+from rootstill.sampling.hint import Hint, load_hint
 from rootstill.sampling.jobs import Arm
 
 Value = TypeVar("Value")
@@ -105,6 +106,10 @@ class Experiment:
     def base(self) -> Setup:
         return self.setup(Sections(self.config.root, self.config.subagent, self.config.harness))
 
+    @cached_property
+    def hint(self) -> Hint | None:
+        return load_hint(self.run.home, source) if (source := self.config.sampling.hint) else None
+
     def arm(
         self, name: str, split: Split, setup: Setup, round_: int = 0, inputs: Inputs | None = None, **facts: str | None
     ) -> Arm:
@@ -123,7 +128,7 @@ class Experiment:
         fields = {name: getattr(arm, name) for name in ("split", "name", "inputs", "salt", "facts")}
         with self.run.amending() as manifest:
             manifest.arms.pop(arm.id, None)
-            manifest.arms[arm.id] = StoredArm(**fields, prompt=arm.setup.prompt)
+            manifest.arms[arm.id] = StoredArm(**fields, prompt=arm.setup.prompt, hint=arm.setup.hint)
 
     def judge(self, role: JudgeConfig, key: str = "judge") -> Judge:
         def make() -> Judge:

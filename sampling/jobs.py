@@ -83,6 +83,7 @@ class Job:
             "arm_id": arm.id,
             "split": arm.split,
             "round": arm.round,
+            "hinted": arm.setup.hint is not None,
         }
 
     def at(self, index: int) -> "Job":

@@ -27,6 +27,7 @@ class PlannedRoom(Record):
     tokens: int
     rollouts: int
     grade_key: str
+    hinted: bool = False
 
 
 class Plan(Stored):
@@ -48,9 +49,16 @@ def record_plan(experiment: Experiment, jobs: Sequence[Job]) -> None:
     """Store what a stage is working on, and for training rollouts, by which judge and filter."""
     split, counts, config = jobs[0].arm.split, Counter(job.room.name for job in jobs), experiment.config
     key = experiment.grader.judge.key if split == "train" else lambda _: ""
+    hinted = {job.room.name for job in jobs if job.arm.setup.hint is not None}
     Plan(
         rooms={
-            name: PlannedRoom(digest=room.digest, tokens=room.store.tokens, rollouts=counts[name], grade_key=key(room))
+            name: PlannedRoom(
+                digest=room.digest,
+                tokens=room.store.tokens,
+                rollouts=counts[name],
+                grade_key=key(room),
+                hinted=name in hinted,
+            )
             for name, room in {job.room.name: job.room for job in jobs}.items()
         },
         arms=list(dict.fromkeys(job.arm.id for job in jobs)),
@@ -92,7 +100,9 @@ def status_of(run: RunFolder) -> dict[str, Any]:
 
 def _is_planned(rollout: Rollout, plan: Plan) -> bool:
     room = plan.rooms.get(rollout.room)
-    return bool(room and room.digest == rollout.room_digest and rollout.arm_id in plan.arms)
+    if not room or (rollout.hinted and not room.hinted):
+        return False
+    return room.digest == rollout.room_digest and rollout.arm_id in plan.arms
 
 
 def _progress(rollouts: Sequence[Rollout], plan: Plan | None) -> dict[str, Any]:
