@@ -112,12 +112,15 @@ def _paper_reply(paper, kind, tables, slots):
     return REPLIES[kind].format_map({"total": f"${total:,}"} | {name: spelled(it) for name, it in slots.items()})
 
 
-def _by_path(known, texts):
-    """Put each paper's text under its path, in the room's order."""
+def _with_paths(known, texts):
+    """Pair each paper's path with its text, in the room's order."""
     store = known.room.store
     paths = {"".join(store.text(path).split()): path for path in store.documents}
-    found = sorted((paths.get("".join(paper.text.split()), "Bundle"), text) for paper, text in texts.items())
-    return "\n\n".join(f"## {path}\n\n{text}" for path, text in found)
+    return sorted((paths.get("".join(paper.text.split()), "Bundle"), text) for paper, text in texts.items())
+
+
+def _by_path(known, texts):
+    return "\n\n".join(f"## {path}\n\n{text}" for path, text in _with_paths(known, texts))
 
 
 def pasted_documents(known):
@@ -133,9 +136,18 @@ def pasted_passages(known):
     return _by_path(known, texts)
 
 
-def pasted_replies(known):
+def _replies(known):
     texts = {paper: _paper_reply(paper, *known.written[paper]) for paper in known.deal.papers if paper in known.written}
-    return _by_path(known, texts | {it.paper: _contract_reply(it, known.deal) for it in known.deal.engagements})
+    return texts | {it.paper: _contract_reply(it, known.deal) for it in known.deal.engagements}
+
+
+def replies_by_path(known):
+    """Return what a perfect reader says of each document."""
+    return dict(_with_paths(known, _replies(known)))
+
+
+def pasted_replies(known):
+    return _by_path(known, _replies(known))
 
 
 def right(known):

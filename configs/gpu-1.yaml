@@ -36,4 +36,5 @@ sampling: {per_room: 8, concurrency: 48}  # As many as `plan` says that the cach
 grading: {scope: acceptable}
 filter: {min_coverage: 0.8, min_score: 0.3, top_k: 3, reject: [lost_findings, copied_room, phantom_citations]}
 train: {lora_rank: 32, lora_alpha: 64, learning_rate: 1.0e-4, epochs: 2, batch_rows: 4}
+eval: {paste: true}
 rl: {mode: sync, group_size: 8, batch_size: 24}

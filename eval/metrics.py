@@ -14,6 +14,7 @@ from rootstill.core.roles import Price
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.statistics import Estimate
 from rootstill.filtering.credit import Credit
+from rootstill.filtering.misses import CAUSES, Cause, misses_of, share_carried
 from rootstill.filtering.traits import collapses, traits_of
 from rootstill.grading.grounding import grounding_of
 from rootstill.harness.setup import Setup
@@ -38,7 +39,7 @@ METRICS = {
     "delegation_size_r": Heading("r(calls, room size)", 1, ".2f"),
     "delegation_size_rho": Heading("Spearman's rho of the same", 1, ".2f"),
     "collapse_rate": Heading("collapsed %"),
-    "findings_carried": Heading("findings carried into the memo %"),
+    "findings_carried": Heading("passed, of criteria that reached the root %"),
     "grounded": Heading("files, quotations and figures found %"),
     "wrote_while_reading": Heading("wrote while sub-agents read %"),
     "repaired_turns": Heading("repaired turns", 1, ".2f"),
@@ -52,6 +53,10 @@ METRICS = {
     "interventions": Heading("interventions", 1, ".2f"),
     "sent_back": Heading("of which sent back", 1, ".2f"),
     "supervisor_tokens": Heading("supervisor's tokens", 1, ",.0f"),
+    "missed:never_read": Heading("never read %"),
+    "missed:not_reported": Heading("read, not reported %"),
+    "missed:lost_by_root": Heading("lost by the root %"),
+    "missed:unknown": Heading("cause unknown %"),
 }
 
 
@@ -107,7 +112,10 @@ def observe(
     if rollout.status == "error":
         return Observed(rollout, None, {})
     traits, (grade, *further) = traits_of(run, rollout), grades
-    measures = [*_scores(grades, room), *_collapses(rollout, traits, setup, limits), ("memo_chars", traits.memo_chars)]
+    causes = misses_of(run, rollout, room, grade)
+    carried = share_carried(causes, grade)
+    measures = [*_scores(grades, room), *_collapses(rollout, traits, carried, setup, limits), *_missed(causes, grade)]
+    measures += [("memo_chars", traits.memo_chars), ("findings_carried", carried)]
     if not room.row:  # The answer to a question is mostly computed.
         measures.append(("grounded", grounding_of(run, rollout).share_found))
     if not rollout.imported:
@@ -175,8 +183,18 @@ def _scores_by_group(grades: Sequence[Grade], room: Room) -> Measures:
     yield "issues_solved", fmean(solved.values()) if solved else None
 
 
-def _collapses(rollout: Rollout, traits: Traits, setup: Setup, limits: CollapseConfig) -> Measures:
-    collapsed = collapses(rollout, traits, limits)
+def _missed(causes: dict[str, Cause] | None, grade: Grade) -> Measures:
+    """Yield the share of all criteria that was missed for each cause. Where none is known, only `unknown` has one."""
+    if causes is not None:
+        yield from ((f"missed:{it}", list(causes.values()).count(it) / len(grade.verdicts)) for it in CAUSES)
+    elif not grade.is_reward and grade.bounds != (0, 1):
+        yield "missed:unknown", 1 - grade.bounds[1]
+
+
+def _collapses(
+    rollout: Rollout, traits: Traits, carried: float | None, setup: Setup, limits: CollapseConfig
+) -> Measures:
+    collapsed = collapses(rollout, traits, limits, carried)
     if setup.harness.kind == "tools":  # It has nobody to delegate to.
         del collapsed["under_delegated"]
     yield from ((f"collapse:{name}", happened) for name, happened in collapsed.items())
@@ -189,7 +207,6 @@ def _reading(rollout: Rollout, traits: Traits) -> Measures:
     yield from (("coverage", rollout.coverage), ("doc_coverage", rollout.doc_coverage))
     yield "subagent_calls", rollout.subagent_calls
     yield "calls_per_delegating_turn", _ratio(rollout.subagent_calls, traits.delegating_turns)
-    yield "findings_carried", _ratio(traits.carried, traits.findings)
     yield "wrote_while_reading", rollout.wrote_while_reading
     yield from (("repaired_turns", rollout.repaired_turns), ("malformed_turns", rollout.malformed_turns))
 

@@ -63,6 +63,7 @@ def write_pages(
 
 
 _GROUPS = {
+    "missed": "Missed criteria by cause, as shares of all criteria",
     "type": "Score by type of criterion",
     "score": "Score by kind of finding",
     "size": "Score by size of context",

@@ -1,13 +1,13 @@
 """The rollouts on the report's page: a row for each, which its script sorts and filters, and each one's details."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.progress import progress
-from rootstill.core.records import REWARD, DatasetCard, Rollout
+from rootstill.core.records import REWARD, DatasetCard, Grade, Rollout
 from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.details import Details, clipped, packed
@@ -27,7 +27,7 @@ class Sources:
 
     runs: Mapping[str, RunFolder]
     """By arm."""
-    rooms: Iterable[Room] = ()
+    rooms: Sequence[Room] = ()
     training: RunFolder | None = None
     """The run whose training rollouts are shown too, with the `cards` of its datasets."""
     cards: Sequence[DatasetCard] = ()
@@ -37,14 +37,16 @@ class Sources:
 
 def write_rollouts(file: IO[str], observed: Sequence[Observed], sources: Sources) -> str:
     """Write each rollout's details to `file`, one at a time. Return the packed rows, which begin with `observed`."""
-    listing = functools.cache(lambda run: Fates(run, [card for card in sources.cards if card.role == "root"]))
+    cards = [card for card in sources.cards if card.role == "root"]
+    listing = functools.cache(lambda run: Fates(run, cards, sources.rooms))
     training = _training_ids(sources.training, listing(sources.training)) if sources.training else []
     chars = max(LEAST_SECTION_CHARS, PAGE_CHARS // (total := len(observed) + len(training)))
     details = functools.cache(lambda run: Details(run, chars, listing(run).rules.trains_on))
     rows: list[dict[str, Any]] = []
 
-    def add(run: RunFolder, rollout: Rollout, bounds: Sequence[float] | None, **fields: Any) -> None:
-        grade = run.grade(rollout.id)
+    def add(
+        run: RunFolder, rollout: Rollout, grade: Grade | None, bounds: Sequence[float] | None, **fields: Any
+    ) -> None:
         file.write(
             f'<script type="text/plain" id="data-{len(rows)}">{packed(details(run).of(rollout, grade))}</script>'
         )
@@ -56,12 +58,13 @@ def write_rollouts(file: IO[str], observed: Sequence[Observed], sources: Sources
             rollout, values = result.rollout, result.values
             collapses = [name.partition(":")[2] for name in values if name.startswith("collapse:") and values[name]]
             name = rollout.id if sources.training else f"{rollout.arm}/{rollout.id}"
-            add(sources.runs[rollout.arm], rollout, result.score_bounds, id=name, collapses=collapses)
+            source = sources.runs[rollout.arm]
+            add(source, rollout, source.grade(rollout.id), result.score_bounds, id=name, collapses=collapses)
         if run := sources.training:
             for rollout in filter(None, map(run.rollout, training)):
-                entry = listing(run).entry(rollout, None)
+                entry = listing(run).entry(rollout, grade := run.grade(rollout.id))
                 fate = {key: entry[key] for key in ("reason", "label", "note", "collapses")}
-                add(run, rollout, None, arm=f"round {rollout.round + 1}", **fate)
+                add(run, rollout, grade, None, arm=f"round {rollout.round + 1}", **fate)
     return packed({"rows": rows, "criteria": {f"{room.name} {room.digest}": _criteria(room) for room in sources.rooms}})
 
 

@@ -18,6 +18,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, printable
 from rootstill.eval.dependence import Marks, have_any_in_common, margin_of, widened, widening
 from rootstill.eval.metrics import METRICS, Observed, formatted, label_of
+from rootstill.eval.misses import what_to_train
 from rootstill.eval.statistics import Estimate, Floats, estimate, estimate_mean, pearson, spearman
 from rootstill.eval.verdict import arm_notes, comparison, judges_note
 from rootstill.grading.blind import BlindFloor
@@ -63,6 +64,7 @@ def build_report(
         "judges": _agreement(observed),
         "blind_floor": floor and {"score": floor.mean, "strategy": floor.strategy},
     }
+    report["what_to_train"] = what_to_train(report["arms"])
     report["paired"] = {first: {} for first, _, _ in differences(report)}
     for first, second, gains in differences(report):
         report["paired"][first][second] = dict(_paired_means(report, first, second, gains, by_arm, shared))
@@ -247,9 +249,10 @@ def print_report(report: dict[str, Any], page: Path) -> None:
     console = Console()
     console = console if console.is_terminal else Console(width=150)
     console.print(report_table(report))
-    if (by_type := type_table(report)).row_count:
-        console.print(by_type)
-    note("\n".join([*report["verdict"], f"report: {page}, and {page.with_suffix('.json')}"]))
+    for table in (type_table(report), misses_table(report)):
+        if table.row_count:
+            console.print(table)
+    note("\n".join([*report["verdict"], report["what_to_train"], f"report: {page}, and {page.with_suffix('.json')}"]))
 
 
 def report_table(report: dict[str, Any]) -> Table:
@@ -262,6 +265,18 @@ def report_table(report: dict[str, Any]) -> Table:
     rows = [(arm, metrics, False) for arm, metrics in report["arms"].items()]
     for label, metrics, signed in rows + [(f"{a} - {b}", metrics, True) for a, b, metrics in differences(report)]:
         table.add_row(Text(label), *(Text(" ".join(formatted(metrics[name], name, signed)).strip()) for name in shown))
+    return table
+
+
+def misses_table(report: dict[str, Any]) -> Table:
+    """Tabulate the share of all criteria that each arm missed, by cause. It has no rows if no cause is known."""
+    names = [name for name in METRICS if name.startswith("missed:")]
+    table = Table("missed criteria", box=box.SIMPLE_HEAD)
+    for name in names:
+        table.add_column(METRICS[name].heading, justify="right")
+    for arm, metrics in report["arms"].items():
+        if metrics["missed:never_read"]["value"] is not None:
+            table.add_row(Text(arm), *(Text(" ".join(formatted(metrics[name], name)).strip()) for name in names))
     return table
 
 

@@ -16,6 +16,7 @@ _BY_REASON = {
     "too_long_for_student": "they do not fit the student; raise its context_tokens and max_tokens",
     "nothing_to_train": "all their turns failed or were repaired; set filter.train_failed_turns=true and "
     "filter.train_repaired_turns=true",
+    "lost_findings": "their memos fail most of what reached the root; lower filter.collapse.lost_findings",
     "low_credit": "lower filter.min_score, or raise sampling.per_room",
 }
 

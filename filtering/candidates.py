@@ -8,6 +8,7 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.records import Grade, Label, Rollout, Traits
 from rootstill.core.run_folder import RunFolder
 from rootstill.filtering.credit import Credit
+from rootstill.filtering.misses import misses_of, share_carried
 from rootstill.filtering.traits import traits_of
 from rootstill.harness.events import CallEvent, EndEvent, delivered_replies, distinct_events, of_kind
 from rootstill.rooms.room import Room
@@ -54,6 +55,11 @@ class Candidate:
     @cached_property
     def traits(self) -> Traits:
         return traits_of(self.run, self.rollout)
+
+    @cached_property
+    def carried(self) -> float | None:
+        """The share passed of the criteria whose evidence reached the root, if that is known."""
+        return share_carried(misses_of(self.run, self.rollout, self.room, self.grade), self.grade)
 
 
 def runs_of(

@@ -1,6 +1,6 @@
 """What the filter made of each rollout, for `show` and the report, and how a user selects among them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -9,8 +9,10 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.records import DatasetCard, Grade, Rollout
 from rootstill.core.roles import TrainedRole
 from rootstill.core.run_folder import RunFolder
+from rootstill.filtering.misses import misses_of, share_carried
 from rootstill.filtering.rules import ACCEPTED, REASONS
 from rootstill.filtering.traits import collapses, traits_of
+from rootstill.rooms.room import Room
 
 Entry = dict[str, Any]
 SORT_KEYS = {key: key for key in ("id", "arm", "split", "room", "round", "status", "reason", "score", "coverage")}
@@ -26,16 +28,18 @@ def dataset_cards(run: RunFolder, role: TrainedRole = "root") -> list[DatasetCar
 class Fates:
     """What became of a run's rollouts in the datasets with these cards."""
 
-    def __init__(self, run: RunFolder, cards: Sequence[DatasetCard]) -> None:
+    def __init__(self, run: RunFolder, cards: Sequence[DatasetCard], rooms: Iterable[Room] = ()) -> None:
+        self._rooms = {(room.name, room.digest): room for room in rooms}
         self._run, self._labels = run, run.labels()
         self.reasons = {name: reason for card in cards for name, reason in card.reasons.items()}
         stored = run.stored_config().get("filter", {}) if run.config_file.exists() else {}
         self.rules = FilterConfig.model_validate(cards[-1].filter if cards else stored)
 
-    def collapses(self, rollout: Rollout) -> list[str]:
+    def collapses(self, rollout: Rollout, grade: Grade | None) -> list[str]:
         if rollout.status == "error":
             return []
-        found = collapses(rollout, traits_of(self._run, rollout), self.rules.collapse)
+        causes = misses_of(self._run, rollout, self._rooms.get((rollout.room, rollout.room_digest)), grade)
+        found = collapses(rollout, traits_of(self._run, rollout), self.rules.collapse, share_carried(causes, grade))
         return [name for name, happened in found.items() if happened] + ["unfinished"] * (rollout.status != "finished")
 
     def entry(self, rollout: Rollout, grade: Grade | None) -> Entry:
@@ -49,7 +53,7 @@ class Fates:
             "reason": reason,
             "label": label and label.decision,
             "note": label and label.note,
-            "collapses": self.collapses(rollout),
+            "collapses": self.collapses(rollout, grade),
         }
 
 

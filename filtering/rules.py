@@ -18,7 +18,9 @@ from rootstill.core.records import Status
 from rootstill.core.roles import TRAINED_ROLES, TrainedRole
 from rootstill.core.user_functions import UserFunction
 from rootstill.filtering.candidates import Candidate
+from rootstill.filtering.hints import refers_to_hint
 from rootstill.filtering.traits import collapses, similarity
+from rootstill.grading import evidence
 from rootstill.grading.grounding import grounding_of
 
 VERSION = 2
@@ -43,7 +45,11 @@ class Filter:
     @property
     def inputs(self) -> Inputs:
         own = {"filter.functions": [str(function) for function in self.functions], "sampling.quota": self.quota}
-        return settings_of(self.config, "filter", exclude={"merge"}) | own | {"filter.rules": VERSION}
+        settings = settings_of(self.config, "filter", exclude={"merge"})
+        limit = settings.pop(key := "filter.collapse.lost_findings")
+        if "lost_findings" in self.config.reject:  # Only then does it matter how they are measured.
+            settings[key] = limit and f"{limit:g}, by version {evidence.VERSION} of the rubric's evidence"
+        return settings | own | {"filter.rules": VERSION}
 
     def by_rules(self, candidates: Sequence[Candidate]) -> dict[str, str]:
         """Return each candidate's reason, by id: `accepted`, or the first rule that it fails.
@@ -119,6 +125,19 @@ def _ended_as(status: str) -> Rule:
 def _collapsed(name: Collapse) -> Rule:
     fails = each(lambda it, config: name in config.reject and collapses(it.rollout, it.traits, config.collapse)[name])
     return Rule(name, fails, f"collapse.{name}")
+
+
+def _lost_findings(room: Group, filter_: Filter) -> Group:
+    """Reject the runs that lost too much, unless a memo with a lower score would stay.
+
+    A root that is told less has less to lose, and must not be preferred for it.
+    """
+    if "lost_findings" not in filter_.config.reject:
+        return []
+    limit, scored = filter_.config.collapse.lost_findings, _scored(room)
+    losers = [it for it in scored if it.carried is not None and it.carried < limit]
+    worst_kept = min((it.score or 0 for it in scored if it not in losers), default=1)
+    return [it for it in losers if it.grade and it.grade.bounds[1] <= worst_kept]
 
 
 def _ungrounded(candidate: Candidate, config: FilterConfig) -> bool:
@@ -209,7 +228,8 @@ WITHOUT_JUDGE = (
     Rule("failed_or_cut_off", each(lambda it, _: it.reply and not it.reply.is_whole), roles=_REPLIES),
     Rule("not_stored", each(lambda it, _: it.reply and not it.reply.is_stored), roles=_REPLIES),
     Rule("low_coverage", each(lambda it, config: it.rollout.coverage < config.min_coverage), "min_coverage"),
-    *map(_collapsed, get_args(Collapse)),
+    Rule("refers_to_hint", each(lambda it, _: refers_to_hint(it))),
+    *(_collapsed(name) for name in get_args(Collapse) if name != "lost_findings"),
     Rule("ungrounded", each(_ungrounded), "min_grounded"),
 )
 """The first rules. What they reject needs no grade."""
@@ -218,6 +238,7 @@ RULES = (
     Rule("low_score", each(lambda it, config: it.grade and it.grade.bounds[1] < config.min_score), "min_score"),
     Rule("low_credit", each(lambda it, config: not it.score or it.score < config.min_score), "min_score", _REPLIES),
     Rule(UNGRADED, each(lambda it, config: it.score is not None and it.score < config.min_score)),
+    Rule("lost_findings", within_rooms(_lost_findings), "collapse.lost_findings"),
     Rule("functions", _by_functions),
     Rule("near_duplicate", within_rooms(_near_duplicates), "near_duplicates"),
     Rule("over_parent_cap", within_rooms(_over_parent_cap)),

@@ -4,23 +4,17 @@ import contextlib
 import random
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rootstill.core.config import Collapse, CollapseConfig
 from rootstill.core.messages import message_text
 from rootstill.core.records import Rollout, Traits, Trajectory
 from rootstill.core.run_folder import RunFolder
-from rootstill.grading.citations import words
-from rootstill.grading.figures import amounts_in, dates_in
 from rootstill.grading.grounding import count_files, without_extracts
 from rootstill.grading.room_index import SAMPLED_PASSAGES, RoomIndex, letters_of
-from rootstill.harness.events import AnswerEvent, CellEvent, delivered_replies, distinct_events, of_kind
+from rootstill.harness.events import AnswerEvent, CellEvent, distinct_events, of_kind
 from rootstill.rooms.store import Store, open_store
 
-MIN_AMOUNT = 2100
-"""Smaller numbers are mostly years, clauses and counts."""
-MIN_REPLIES = 3
-"""With fewer different replies, all may rightly say that there is nothing to report."""
 LONGEST_EXTRACT = 1000
 """A shorter answer may rightly be a quotation, so it counts as a paste only if it is most of the room."""
 OWN_WORDS = 0.1
@@ -39,18 +33,10 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
     )
     store = open_store(run.store / rollout.store)
     root_cells = {event.cell for event in of_kind(events, CellEvent) if event.child is None}
-    replies = [event.reply for event in delivered_replies(events) if event.stop != "failed"]
-    findings = [figures for figures in map(_figures, replies) if figures]
-    stated = _figures(memo)
     named, phantoms = count_files(memo, store, trajectory.brief)
-    distinct_replies, used_replies = _used(replies, memo, trajectory)
     traits = Traits(
-        distinct_replies=distinct_replies,
-        used_replies=used_replies,
         memo_chars=len(memo.strip()),
         delegating_turns=len(root_cells & {event.cell for event in of_kind(events, AnswerEvent)}),
-        findings=len(findings),
-        carried=sum(bool(figures & stated) for figures in findings),
         copied=_copied(memo, store),
         named_files=named,
         phantom_files=phantoms,
@@ -60,25 +46,6 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
         with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
             traits.save(file)
     return traits
-
-
-def _used(replies: Iterable[str], memo: str, trajectory: Trajectory) -> tuple[int, int]:
-    """Count the different replies that say something, and those of which a figure or most words went anywhere.
-
-    A reply went somewhere if the memo has it, or the root was shown it and could put it in its own words.
-    """
-    first_turn = [n for n, message in enumerate(trajectory.messages) if message["role"] == "assistant"][
-        -len(trajectory.turns) :
-    ]
-    later = trajectory.messages[first_turn[0] :] if first_turn else ()
-    text = "\n".join([memo, *(message["content"] for message in later if message["role"] in ("user", "tool"))])
-    seen, figures = set(words(text)), _figures(text)
-    said = [(reply, long) for reply in set(replies) if (long := {word for word in words(reply) if len(word) > 4})]
-    return len(said), sum(2 * len(long & seen) > len(long) or bool(_figures(reply) & figures) for reply, long in said)
-
-
-def _figures(text: str) -> set[object]:
-    return {amount for amount in amounts_in(text) if amount >= MIN_AMOUNT} | dates_in(text)
 
 
 def _copied(memo: str, store: Store) -> float:
@@ -114,8 +81,10 @@ def similarity(first: Traits, second: Traits) -> float:
     return len(set(smallest).intersection(first.sketch, second.sketch)) / len(smallest)
 
 
-def collapses(rollout: Rollout, traits: Traits, limits: CollapseConfig) -> dict[Collapse, bool]:
-    """Say which collapses happened. For an imported memo, only those that show in its text are given."""
+def collapses(
+    rollout: Rollout, traits: Traits, limits: CollapseConfig, carried: float | None = None
+) -> dict[Collapse, bool]:
+    """Say which collapses happened, of those that can be known. `carried` is the rollout's `share_carried`."""
     in_memo: dict[Collapse, bool] = {
         "copied_room": traits.copied > limits.copied_room,
         "phantom_citations": traits.phantom_files > limits.phantom_citations * traits.named_files,
@@ -123,14 +92,10 @@ def collapses(rollout: Rollout, traits: Traits, limits: CollapseConfig) -> dict[
     if rollout.imported:
         return in_memo
     delegated = min(rollout.coverage, rollout.subagent_usage.prompt_tokens / max(1, rollout.room_tokens))
-    unused = (
-        traits.distinct_replies >= MIN_REPLIES and traits.used_replies < limits.lost_findings * traits.distinct_replies
-    )
-    uncollected = limits.lost_findings > 0 and 2 * rollout.uncollected_reads > rollout.subagent_calls
-    thrown_away = uncollected or (unused and not traits.carried)
+    lost: dict[Collapse, bool] = {} if carried is None else {"lost_findings": carried < limits.lost_findings}
     return {
         "gave_up": rollout.status == "finished" and (rollout.coverage < limits.gave_up or not traits.memo_chars),
         "under_delegated": delegated < limits.under_delegated,
-        "lost_findings": traits.carried < limits.lost_findings * traits.findings or thrown_away,
+        **lost,
         **in_memo,
     }

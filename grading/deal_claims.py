@@ -328,9 +328,18 @@ class Reading:
         return self.is_all_clear or bool(self.denied and PROBLEMS.keys().isdisjoint(self.made | self.made_in_topic))
 
 
-def read_claims(sentence: str) -> Reading:
+def _plain(sentence: str) -> str:
     text = _ANSWERED_NO.sub(r"no \1", sentence.replace("can't", "cannot").replace("n't", " not"))
-    text = re.sub(r"(?<=notice )not to renew", "of non-renewal", text)
+    return re.sub(r"(?<=notice )not to renew", "of non-renewal", text)
+
+
+def makes_claim(sentence: str, claim: Claim) -> bool:
+    """Say whether a sentence makes one claim, which is far quicker than reading all of them."""
+    return any(_mentions(WORDINGS[claim].says, _plain(sentence), claim))
+
+
+def read_claims(sentence: str) -> Reading:
+    text = _plain(sentence)
     made, in_topic, topics, denied = (set[Claim]() for _ in range(4))
     for claim, wording in WORDINGS.items():
         for pattern, found in ((wording.says, made), (wording.says_in_topic, in_topic)):

@@ -163,12 +163,10 @@ class StatementMarking:
 
 
 def _lacks(said: _Said, statement: Statement) -> str | None:
-    if statement.section:
-        wanted = _parts(statement.section.lower())
-        if not any(cited[: len(wanted)] == wanted for cited in said.sections):
-            return f"Section {statement.section} is not cited."
+    if statement.section and not _is_among(statement.section, said.sections):
+        return f"Section {statement.section} is not cited."
     lacking = [
-        *(f"{amount:,}" for amount in statement.amounts if said.amounts.isdisjoint(_roundings(amount))),
+        *(f"{amount:,}" for amount in statement.amounts if said.amounts.isdisjoint(roundings(amount))),
         *(str(day) for day in statement.dates if day not in said.dates),
         *(reference for reference in statement.references if not said.has_reference(reference)),
     ]
@@ -191,11 +189,21 @@ def _problems(claims: Iterable[Claim]) -> set[Claim]:
     return {SAME_PROBLEM.get(claim, claim) for claim in claims if claim in PROBLEMS}
 
 
-def _roundings(amount: int) -> set[Decimal]:
+def roundings(amount: int) -> set[Decimal]:
     """Return an amount, and if it is large, what it rounds to with three or more significant digits."""
     digits = range(3, len(str(amount))) if amount >= LEAST_ROUNDED else ()
     contexts = (Context(count, rule) for count in digits for rule in (ROUND_HALF_UP, ROUND_HALF_DOWN))
     return {Decimal(amount), *(context.create_decimal(amount) for context in contexts)}
+
+
+def cites(text: str, section: str) -> bool:
+    """Say whether a text in lower case cites a section, or a part of it."""
+    return _is_among(section, _sections_in(text))
+
+
+def _is_among(section: str, cited: Iterable[tuple[str, ...]]) -> bool:
+    wanted = _parts(section.lower())
+    return any(parts[: len(wanted)] == wanted for parts in cited)
 
 
 def _sections_in(text: str) -> set[tuple[str, ...]]:

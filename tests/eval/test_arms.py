@@ -29,10 +29,10 @@ def test_the_metrics_of_a_thorough_and_a_lazy_root(compare):
         "eval.arms.lazy.root.model=lazy", "root.price={input: 0, output: 2}", "subagent.price={input: 0, output: 1}"
     )
     expected = {"all_pass": 1, "coverage": 1, "subagent_calls": 3, "calls_per_delegating_turn": 3, "collapse_rate": 0}
-    expected |= {"delegation_size_rho": 1, "findings_carried": 1, "wrote_while_reading": 1, "cost": 35e-6}
+    expected |= {"delegation_size_rho": 1, "findings_carried": None, "wrote_while_reading": 1, "cost": 35e-6}
     expected["root_output_share"] = (10 / 20 + 10 / 25 + 10 / 30) / 3
     assert {name: found.values["base"][name] for name in expected} == pytest.approx(expected)
-    expected = {"collapse:gave_up": 1, "findings_carried": 0, "wrote_while_reading": 0, "memo_chars": 0}
+    expected = {"collapse:gave_up": 1, "missed:unknown": 1, "wrote_while_reading": 0, "memo_chars": 0}
     expected |= {"delegation_size_r": None, "cost": None}  # Another model does not have the root's price.
     assert {name: found.values["lazy"][name] for name in expected} == expected
     with (found.run / "report.csv").open() as file:

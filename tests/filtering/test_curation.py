@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from making import grade, rollout
-from scripted import fence, prompt_of
+from scripted import fence
 
 from rootstill.core.config import FilterConfig
 from rootstill.filtering.candidates import Candidate
@@ -35,7 +35,7 @@ def reasons_of(run, **settings):
         ("write_memo('All is well.')", "gave_up"),
         (READ, "gave_up"),
         ("found = review('Q', ['a.txt']).wait()\n" + WRITE, "under_delegated"),
-        (READ + "write_memo('There are some fees.')", "lost_findings"),
+        (READ + "write_memo('There are some fees.')", "accepted"),  # This rubric cannot say what was lost.
         (READ + WRITE + "write_memo(context['b.txt'])", "copied_room"),
         (READ + WRITE + "write_memo('See Lease 7.docx and d.txt')", "phantom_citations"),
     ],
@@ -69,12 +69,10 @@ def test_a_file_that_the_rooms_text_mentions_is_not_invented(play, tmp_path):
     assert reasons_of(play(fence("finish('It is in App-Config.json')")).run) == ["accepted"]
 
 
-def test_findings_are_counted_once_and_traits_are_kept(play, server):
-    amounts = {"a.txt": "$5,000 by March 4, 2027", "b.txt": "$7,000", "c.txt": "Nothing since 2019, under clause 12."}
-    server.models["reader"] = lambda body: amounts.get(prompt_of(body).split()[1], "OK")
+def test_traits_are_kept(play, server):
     played = play(fence(READ), fence("llm_query('and so')"), fence("write_memo('Due 2027-03-04.')"))
     traits = traits_of(played.run, played.rollout)
-    assert (traits.findings, traits.carried, traits.delegating_turns) == (2, 1, 2)
+    assert traits.delegating_turns == 2
     (played.run.rollout_dir(played.rollout.id) / "memo.md").unlink()
     assert traits_of(played.run, played.rollout) == traits
 
@@ -121,22 +119,6 @@ def test_bands_are_balanced_and_the_funnel_and_the_sweep_add_up(seed):
             candidates, FilterConfig(min_coverage=cell["min_coverage"], min_score=cell["min_score"], reject=())
         )
         assert list(plain.values()).count("accepted") == cell["rollouts"]
-
-
-@pytest.mark.parametrize(
-    ("code", "reason"),
-    [
-        ("for path, reply in review('Kind?').wait().items(): write_memo(f'{path}: {reply}')", "accepted"),
-        ("print(review('Kind?').wait()); write_memo('Three clauses matter.')", "accepted"),
-        ("review('Kind?').wait(); write_memo('All three restrict transfers.')", "lost_findings"),
-        ("job = review('Kind?')\nwhile not job.ready(): pass\nwrite_memo('Exclusivity.')", "lost_findings"),
-    ],
-)
-def test_reading_that_is_thrown_away_is_a_collapse(play, server, code, reason):
-    kinds = {"a.txt": "Exclusivity.", "b.txt": "Change of control.", "c.txt": "Liquidated damages."}
-    server.models["reader"] = lambda body: kinds[prompt_of(body).split()[1]]
-    played = play(fence(code + "\nfinish()"))
-    assert played.rollout.coverage == 1 and reasons_of(played.run, reject="all") == [reason]
 
 
 def test_every_reply_of_a_batch_that_was_sent_back_is_left_out():

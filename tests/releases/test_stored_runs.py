@@ -55,10 +55,14 @@ def results():
     return {path: path.read_bytes() for pattern in patterns for path in Path().glob(pattern)}
 
 
+MEASURED_ANEW = ("collapse:lost_findings", "findings_carried")
+"""These are now measured against the rubric, and are unknown where it cannot say."""
+
+
 def holds(new, old):
     """Whether `new` has all that `old` has. A later release may add fields."""
     if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
+        return all(key in new and holds(new[key], value) for key, value in old.items() if key not in MEASURED_ANEW)
     return new == old
 
 

@@ -12,7 +12,7 @@ from scripted import fence, prompt_of, turns
 
 from rootstill.cli import run_stages
 from rootstill.core import RootstillError, load_config
-from rootstill.filtering.traits import traits_of
+from rootstill.harness.events import delivered_replies, distinct_events
 
 WATCH = ("supervisor={mode: watch, model: boss, threshold: 0.5, retries: 0}",)
 FINISHING, WAVE = "now wants to finish", "A wave of"
@@ -99,12 +99,12 @@ def test_a_wave_that_the_budget_could_not_repeat_is_kept_and_its_note_is_read_be
 
 
 @pytest.mark.parametrize("wave", ["review('Q').wait().values()", "llm_query_batched(['a', 'b', 'c'])"])
-def test_the_replies_of_a_wave_that_was_sent_back_are_not_lost_findings(play, boss, server, wave):
+def test_the_replies_of_a_wave_that_was_sent_back_never_reached_the_root(play, boss, server, wave):
     boss(WAVE, "Send back: Again.")
     server.models["reader"] = lambda body: "$7,000" if "Again" in prompt_of(body) else "$9,000"
     done = play(fence(f"write_memo(str({wave})); finish()"), settings=WATCH)
-    traits = traits_of(done.run, done.rollout)
-    assert (traits.findings, traits.carried) == (3, 3)
+    replies = delivered_replies(distinct_events(done.run.journal(done.rollout.id)))
+    assert [event.reply for event in replies] == ["$7,000"] * 3
 
 
 def test_choosing_no_action_does_not_use_up_the_cap(play, server):
