@@ -113,6 +113,13 @@ def test_what_such_replies_report_has_reached_the_root(episodes, known):
     assert causes(run) == expected(known.room)
 
 
+def test_a_conclusion_drawn_from_a_group_of_documents_has_reached_the_root(episodes, known):
+    total = next(it for it in known.room.task.criteria if it.type == "computed" and it.check.amounts)
+    replies = dict.fromkeys(total.sources, f"{total.check.about[0]}: the gap is ${total.check.amounts[0]:,}.")
+    (run,) = episodes(known.room, replies, REVIEW.format([list(total.sources)]) + IDLE)
+    assert causes(run)[total.id] == "lost_by_root"
+
+
 def test_a_document_that_the_root_printed_has_reached_it(episodes, known):
     shown = known.room.task.criteria[3].sources
     (run,) = episodes(known.room, {}, f"for path in {shown}: print(context[path])\n")
