@@ -67,7 +67,8 @@ def unhinted_trajectory(student: Setup, chat: ChatFormat | None, room: Room, hin
     A conversation only ever appends, so all after them stays as it was sampled. A hosted root has no `chat`.
     """
     plain = opening_messages(student.prompt, room, form_of(hinted), student.harness, student.subagent.role)
-    role, messages, starts, segments, turns = student.root.role, [], [], [], []
+    messages: list[Message] = []
+    role, starts, segments, turns = student.root.role, [], [], []
     for segment in range(len(hinted.message_starts)):
         before, exchanges = split_segment(hinted, segment)
         added = _ADDED.search(before[-1]["content"])

@@ -205,6 +205,11 @@ def _calls(config: Config, room: Room) -> int:
     return sum(document.size // part + 1 for document in room.store.documents.values())
 
 
+def _most_runs(config: Config) -> int:
+    """Count a training room's rollouts, if every round runs and the room needs any hint in each."""
+    return config.sampling.per_room * config.rounds * (2 if config.sampling.hint else 1)
+
+
 def count_tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]) -> Iterator[Check]:
     """Estimate each stage's tokens, if every rollout reads its whole room once through `review`."""
 
@@ -222,9 +227,10 @@ def count_tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]
         return with_model if judge.needs_model else "the rules judge needs no model"
 
     if train:
-        runs = config.sampling.per_room * config.rounds
+        runs = _most_runs(config)
         kept = len(train) * min(config.sampling.per_room, config.filter.top_k or runs, config.sampling.quota or runs)
-        yield Check("sample", "ok", ("at most " if config.sampling.quota else "") + reading(train, runs))
+        may_need_fewer = config.sampling.quota or config.sampling.hint or config.rounds > 2
+        yield Check("sample", "ok", ("at most " if may_need_fewer else "") + reading(train, runs))
         yield Check("grade", "ok", judging(config.judge, train, runs))
         most = kept * config.root.context_tokens
         yield Check("train", "ok", f"at most {kept:,} rollouts: {most:,} tokens an epoch if each fills one context")
@@ -239,7 +245,7 @@ def check_disk(config: Config, hardware: Hardware, train: Sequence[Room], held_o
     run_bytes = sum(
         runs * (_calls(config, room) * per_call + per_run * ROLLOUT_BYTES_PER_TOKEN + 1000 * len(room.task.criteria))
         for rooms, runs in (
-            (train, config.sampling.per_room * config.rounds),
+            (train, _most_runs(config)),
             (held_out, config.eval.rollouts_per_room),
         )
         for room in rooms
