@@ -60,10 +60,21 @@ def prompt_of(run: RunFolder, config: HarnessConfig, tools: Sequence[UserFunctio
     else:
         with run.amending() as manifest:
             prompt = manifest.prompts.get(source) or manifest.prompts.setdefault(source, load_prompt(source))
+        if not config.review and teaches_review(prompt) and not teaches_review(load_prompt(source)):
+            raise RootstillError(
+                f"this run keeps an earlier {source} prompt, which uses `review`; "
+                "for harness.review=false, set a new run_dir"
+            )
+    _check_review(prompt := completed(prompt, config.depth, tools), config)
+    return prompt
+
+
+def _check_review(prompt: Prompt, config: HarnessConfig) -> None:
     if not config.review and teaches_review(prompt):
-        fix = "choose another harness.prompt" if teaches_review(load_prompt(source)) else "set a new run_dir"
-        raise RootstillError(f"this run's prompt {source} uses `review`, which harness.review=false takes away; {fix}")
-    return completed(prompt, config.depth, tools)
+        raise RootstillError(
+            f"harness.prompt {config.prompt} uses `review`, which harness.review=false takes away; "
+            "choose another, or leave that setting out"
+        )
 
 
 def teaches_review(prompt: Prompt) -> bool:
@@ -72,7 +83,9 @@ def teaches_review(prompt: Prompt) -> bool:
     def texts(node: jinja2.nodes.Node) -> Iterator[str]:
         if isinstance(node, jinja2.nodes.TemplateData):
             yield node.data
-        elif not (isinstance(node, jinja2.nodes.If) and "attr='review'" in repr(node.test)):
+        elif isinstance(node, jinja2.nodes.Const):
+            yield str(node.value)
+        elif not (isinstance(node, jinja2.nodes.If | jinja2.nodes.CondExpr) and "attr='review'" in repr(node.test)):
             yield from (text for child in node.iter_child_nodes() for text in texts(child))
 
     try:
@@ -112,6 +125,7 @@ def overview(store: Store, folders: Counter[str]) -> str:
 def opening_messages(
     prompt: Prompt, room: Room, form: Form, config: HarnessConfig, subagent: RoleConfig
 ) -> list[Message]:
+    _check_review(prompt, config)
     store = room.store
     folders = Counter(path.partition("/")[0] if "/" in path else "." for path in store.documents)
     values: dict[str, Any] = {

@@ -144,7 +144,7 @@ def _options(max_tokens: Any, schema: object) -> dict[str, Any]:
     """Return the fields of a request for the options that were given."""
     if max_tokens is not None and not (isinstance(max_tokens, numbers.Real) and 1 <= float(max_tokens) < math.inf):
         raise ValueError("max_tokens must be a whole number above 0")
-    limit = {} if max_tokens is None else {"max_tokens": int(max_tokens)}
+    limit = {} if max_tokens is None else {"max_tokens": int(float(max_tokens))}
     return limit | ({} if schema is None else {"schema": schema_text(schema)})
 
 

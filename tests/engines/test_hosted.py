@@ -12,7 +12,7 @@ from rootstill.cli import run_stages
 from rootstill.core import RootstillError, load_config
 from rootstill.core.errors import EngineError, PromptTooLong
 from rootstill.engines import http
-from rootstill.engines.refusals import error_for
+from rootstill.engines.refusals import ReplyTooLong, error_for
 
 RENAME = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
 TOO_LARGE = "max_tokens is too large: 32768. This model supports at most 16384 completion tokens."
@@ -189,7 +189,7 @@ def test_each_wording_of_a_long_prompt_is_known(message):
 )
 def test_a_limit_on_the_reply_is_not_a_long_prompt(message):
     error = error_for("url", 400, refusal(message).text)
-    assert type(error) is EngineError and "lower the role's max_tokens" in str(error)
+    assert type(error) is ReplyTooLong
 
 
 @pytest.mark.parametrize(
