@@ -30,6 +30,7 @@ _COUNTS = {f"{end}{what}" for end in ("min", "max") for what in ("Items", "Lengt
 _PLAIN = {"type", "enum", "const", "required", "format", "description", "uniqueItems", "multipleOf"}
 _PLAIN |= {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _UNUSED = {"$schema", "$id", "$comment", "$defs", "definitions", "title", "default", "examples", "deprecated"}
+_NUMBERS = {'{"type":"integer"}', '{"type":"number"}'}
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.S | re.I)
 
 
@@ -48,6 +49,8 @@ class ReplyForm:
     @property
     def note(self) -> str:
         """What the sub-agent is told. It ends the prompt, so that a prefix cache serves any form."""
+        if self.schema in _NUMBERS:  # Shown such a schema, a small model tries to copy it, and answers 0.
+            return "\n\nReply with only the number."
         return f"\n\nReply with only JSON that fits this schema: {self.schema}" if self.schema else ""
 
 
