@@ -26,18 +26,18 @@ from rootstill.core.table_files import format_of, holds_shards, is_glob, is_save
 
 
 class BuildConfig(Section):
-    kind: Literal["generate", "cuad", "deal"] = "generate"
-    """`deal` builds deals around real contracts, and `generate` around built-in ones; `cuad` has no deal."""
+    kind: Literal["generate", "cuad", "deal", "questions"] = "generate"
+    """`deal` builds deals around real contracts, and `generate` around built-in ones. The others have no deal."""
     contracts: UserPath | None = None
     """For `deal`: a folder of your own contracts, which the `author` reads, in place of CUAD."""
     preset: Literal["default", "mini"] = "default"
     """For `generate`. `mini` is a room that a 135M model can read."""
     cuad_dir: UserPath = Path("data/cuad")
-    """A folder that holds CUAD v1. `deal` fetches it if it is not there."""
+    """A folder that holds CUAD v1. `deal` and `questions` fetch it if it is not there."""
     max_chars: Annotated[int, Field(ge=300)] | None = None
     """For `cuad`: a longer contract is replaced by a labelled excerpt of at most this length."""
     tuning: bool = False
-    """For `deal` and `cuad`: hold out training contracts instead, to choose settings with the held-out ones unseen."""
+    """Except for `generate`: hold out training contracts instead, to choose settings with the held-out ones unseen."""
     doc_tokens: Count = 1000
     """For `generate`: the mean length of a document."""
     office: bool = False
@@ -146,6 +146,8 @@ class HarnessConfig(Section):
     """`tools` is a plain loop over LAB's file tools, with no REPL and no sub-agents."""
     depth: Annotated[int, Field(ge=1, le=2)] = 1
     """At 2 the root also has `rlm_query`, whose sub-agents have a REPL and may delegate."""
+    review: bool = True
+    """`false` is the published harness: the root has only `llm_query` and `llm_query_batched`."""
     action: Literal["auto", "tool", "fence"] = "auto"
     """How the root runs code. `auto` is `tool` if the chat template has tool calls, otherwise `fence`."""
     prompt: str = "default"
@@ -198,6 +200,8 @@ class SamplingConfig(Section):
     """With a quota: the cap for a room with nothing accepted. `null` means four times `per_room`."""
     branches: Annotated[int, Field(ge=0)] = 0
     """The most [new endings](sampling.md#branches) to sample for a rollout that read well but was not accepted."""
+    hint: str | None = None
+    """A [hint](sampling.md#hints) for rooms with nothing accepted: a text file, a prompt file, or `deal`."""
     concurrency: Count = 8
     """Episodes at once on each machine, here and in the evaluation."""
     executor: Literal["local", "ray"] = "local"
@@ -232,8 +236,8 @@ class CollapseConfig(Section):
     """A root that finishes with less coverage than this, or with no memo, gave up."""
     under_delegated: Share = 0.5
     """Sub-agents must be given at least this share of the room's tokens."""
-    lost_findings: Share = 0.05
-    """The memo must carry at least this share of the sub-agents' findings."""
+    lost_findings: Share = 0.6
+    """The memo must pass at least this share of the criteria whose evidence reached the root."""
     copied_room: Share = 0.5
     """At most this share of the memo may stand word for word in the room."""
     phantom_citations: Share = 0.2
@@ -463,6 +467,8 @@ class EvalConfig(Section):
     """Add the control arm `base_greedy`: the base root at temperature 0."""
     unfiltered: bool = False
     """Add the control arm `unfiltered`: trained alike on as many of the base root's runs, picked at random."""
+    paste: bool = False
+    """Add the control arm `paste`, which has no root: the sub-agents get the brief, and their replies are the memo."""
     supervisor_controls: tuple[Literal["untrained", "plan", "final_check"], ...] = ()
     """Add any of the [arms](supervisor.md#arms) `untrained`, `plan` and `final_check`."""
     supervisor_rates: tuple[Annotated[float, Field(gt=0)], ...] = ()
@@ -601,6 +607,7 @@ class Config(Section):
             return data
         rooms, harness, rules = sections
         has_table = any(is_table(rooms.get(side), bool(rooms.get("columns"))) for side in ("train", "eval", "all"))
+        has_table |= isinstance(build := rooms.get("build"), dict) and build.get("kind") == "questions"
         if not (has_table or harness.get("prompt") == "qa") or not isinstance(rules.get("collapse") or {}, dict):
             return data
         collapse = {"gave_up": 0, "under_delegated": 0, "lost_findings": 0, "copied_room": 1, "phantom_citations": 1}

@@ -2,99 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 import torch
-from transformers import DynamicCache
-from transformers.cache_utils import DynamicLayer
 
+from rootstill.engines.batch import prefill
 from rootstill.engines.grammars import Grammar
+from rootstill.engines.prefix_cache import PrefixCache
 from rootstill.engines.types import Decoding, Sample, with_extra_body
-
-PREFILL_TOKENS = 1024
-"""Tokens per forward pass over all rows, which bounds the activations."""
-SPARE_TOKENS = 64
-
-
-class _PreallocatedLayer(DynamicLayer):  # type: ignore[misc]
-    """A layer's key-value cache that grows in strides. `DynamicLayer` copies it all for every token, which is slow."""
-
-    keys: torch.Tensor
-    values: torch.Tensor
-    _buffers: tuple[torch.Tensor, ...] = ()
-
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *args: Any, **kwargs: Any) -> tuple[torch.Tensor, ...]:
-        if not self.is_initialized:
-            self.lazy_initialization(keys, values)
-            self.keys, self.values = keys[:, :, :0], values[:, :, :0]
-        start = self.keys.shape[2]
-        end = start + keys.shape[2]
-        if not self._buffers or end > self._buffers[0].shape[2]:
-            spare = (0, 0, 0, end - start + SPARE_TOKENS)
-            self._buffers = tuple(torch.nn.functional.pad(old, spare) for old in (self.keys, self.values))
-        for buffer, new in zip(self._buffers, (keys, values), strict=True):
-            buffer[:, :, start:end] = new
-        self.keys, self.values = (buffer[:, :, :end] for buffer in self._buffers)
-        return self.keys, self.values
-
-    def reorder_cache(self, rows: torch.Tensor) -> None:
-        if self._buffers:
-            self._buffers = tuple(buffer.index_select(0, rows) for buffer in self._buffers)
-            self.keys, self.values = (buffer[:, :, : self.keys.shape[2]] for buffer in self._buffers)
-
-
-class _Batch:
-    """The model's state for some rows of tokens."""
-
-    def __init__(self, model: Any) -> None:
-        self.model = model
-        self.cache = DynamicCache(config=model.config)
-        # Padding in the middle of a row is only invisible to full attention, not to windows or recurrent layers.
-        self.allows_gaps = all(type(layer) is DynamicLayer for layer in self.cache.layers)
-        self.cache.layers = [
-            _PreallocatedLayer() if type(layer) is DynamicLayer else layer for layer in self.cache.layers
-        ]
-        self.mask = torch.zeros(1, 0, dtype=torch.long, device=model.device)
-        self.logits = torch.zeros(1, 0, device=model.device)
-
-    def select(self, rows: Sequence[int]) -> None:
-        """Keep, drop or copy rows."""
-        index = torch.tensor(rows, device=self.mask.device)
-        if self.mask.shape[1]:
-            self.cache.reorder_cache(index)
-        self.mask, self.logits = self.mask[index], self.logits[index]
-
-    def feed(self, rows: Sequence[Sequence[int]]) -> None:
-        """Append tokens to every row, padded on the left, and keep the logits that follow."""
-        width = max(map(len, rows))
-        ids = self.mask.new_tensor([[0] * (width - len(row)) + list(row) for row in rows])
-        real = self.mask.new_tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows])
-        stride = max(1, PREFILL_TOKENS // len(rows)) if self.allows_gaps else width
-        for start in range(0, width, stride):
-            chunk = ids[:, start : start + stride]
-            self.mask = torch.cat([self.mask, real[:, start : start + stride]], dim=1)
-            output = self.model(
-                input_ids=chunk,
-                attention_mask=self.mask,
-                position_ids=(self.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -chunk.shape[1] :],
-                past_key_values=self.cache,
-                use_cache=True,
-                logits_to_keep=1,
-            )
-            self.logits = output.logits[:, -1].float()
-
-
-def _prefill(model: Any, distinct: Sequence[tuple[int, ...]]) -> _Batch:
-    """Return a batch with a row for each of some different prompts. What they all share is computed once."""
-    batch = _Batch(model)
-    columns = zip(*(prompt[:-1] for prompt in distinct), strict=False)
-    shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns)) if batch.allows_gaps else 0
-    if shared:
-        batch.feed([distinct[0][:shared]])
-    batch.select([0] * len(distinct))
-    batch.feed([prompt[shared:] for prompt in distinct])
-    return batch
 
 
 def _penalised(
@@ -131,15 +46,21 @@ def _sample_token(logits: torch.Tensor, settings: dict[str, Any], generator: tor
 
 @torch.inference_mode()
 def decode(
-    model: Any, prompts: Sequence[tuple[int, ...]], decodings: Sequence[Decoding], grammars: Mapping[int, Grammar] = {}
+    model: Any,
+    prompts: Sequence[tuple[int, ...]],
+    decodings: Sequence[Decoding],
+    grammars: Mapping[int, Grammar] = {},
+    known: PrefixCache | None = None,
 ) -> Iterator[dict[int, Sample]]:
     """After each token, yield the samples that it completed, by the index of their prompt.
 
     Samples share a row of the batch for as long as their prompts and tokens are the same. `grammars` constrain
-    the samples with those indexes.
+    the samples with those indexes. `known` has earlier batches' prompts. All samples must have one adapter.
     """
     distinct = list(dict.fromkeys(prompts))
-    batch, rows = _prefill(model, distinct), {index: distinct.index(prompt) for index, prompt in enumerate(prompts)}
+    adapter = decodings[0].adapter
+    batch = prefill(model, distinct, known or PrefixCache(), adapter.name if adapter else "")
+    rows = {index: distinct.index(prompt) for index, prompt in enumerate(prompts)}
     generators = [torch.Generator().manual_seed(decoding.seed) for decoding in decodings]
     settings = [with_extra_body(decoding.sampling_fields, decoding.extra_body) for decoding in decodings]
     ids: list[list[int]] = [[] for _ in prompts]

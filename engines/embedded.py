@@ -18,6 +18,7 @@ from rootstill.core.roles import RoleConfig
 from rootstill.engines.attention import use_grouped_decoding
 from rootstill.engines.decoding import decode
 from rootstill.engines.grammars import Grammar, Grammars
+from rootstill.engines.prefix_cache import PrefixCache
 from rootstill.engines.types import Decoding, Sample
 
 BATCH_ROWS = 64
@@ -53,6 +54,7 @@ class EmbeddedEngine:
         """Take a model. Without `grammars`, no reply is held to its schema."""
         use_grouped_decoding()
         self._grammars = grammars
+        self._prefixes = PrefixCache()
         self._model = model.eval()
         if head := model.get_output_embeddings():
             # Given a slice of the states, a frozen layer multiplies row by row, and reads all its weights for each.
@@ -87,7 +89,7 @@ class EmbeddedEngine:
         self._closed.set()
         if self._server:
             await self._server
-        self._model = None
+        self._model, self._prefixes = None, PrefixCache()
         gc.collect()
         torch.cuda.empty_cache()
 
@@ -136,7 +138,7 @@ class EmbeddedEngine:
             return
         with self._in_use, self._weights(requests[0].decoding.adapter):
             prompts, decodings = [request.prompt for request in requests], [request.decoding for request in requests]
-            for done in decode(self._model, prompts, decodings, grammars):
+            for done in decode(self._model, prompts, decodings, grammars, self._prefixes):
                 for index, sample in done.items():
                     loop.call_soon_threadsafe(_deliver, batch[requests[index]], sample)
                 if self._closed.is_set():

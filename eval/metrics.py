@@ -162,6 +162,8 @@ def _scores(grades: Sequence[Grade], room: Room) -> Measures:
     yield "all_pass", fmean(grade.bounds[0] == 1 for grade in grades)
     if grades[1:]:
         yield from ((f"judge:{number} {grade.judge}", grade.bounds[0]) for number, grade in enumerate(grades, 1))
+    if room.row and room.row.kind:
+        yield f"score:{room.row.kind}", score
     yield from _scores_by_group(grades, room)
 
 

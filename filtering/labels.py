@@ -49,7 +49,7 @@ def apply_labels(run: RunFolder, changes: Mapping[str, Label | None]) -> None:
     """Store the labels. If any rollout cannot have its label, none is stored."""
     for rollout_id, label in changes.items():
         rollout = find_rollout(run, rollout_id)
-        if label and (rollout.split != "train" or rollout.arm not in ("base", "teacher", "distilled")):
+        if label and (rollout.split != "train" or rollout.arm not in ("base", "teacher", "hinted", "distilled")):
             raise RootstillError(f"{rollout_id} is never put to the filter, so no label was stored; leave it out")
         if label and rollout.status == "error":
             raise RootstillError(f"{rollout_id} ended in an error and will be run again, so no label was stored")

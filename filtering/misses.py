@@ -143,10 +143,10 @@ class _Trail:
         return self._by_coverage(need, may_be_reported=nameless and bool(need.fact or need.figures))
 
     def _by_coverage(self, need: Need, may_be_reported: bool) -> Cause:
-        """Decide on a document that no call is known to have held whole, from the share of its folder that was read."""
+        """Decide on a document that no call is known to have held whole, from the share that was read."""
         if not self._unplaced and need.passage and not self._bytes_read(need.path):
             return "never_read"  # Only the root could have, and it did not print the passage.
-        share, size = self._folders[_folder_of(need.path)][:2]
+        share, size = self._surroundings(need.path)[:2]
         if (1 - share) * size > self._documents[need.path].size / 10 or may_be_reported:
             return "unknown"
         return "not_reported" if self._unplaced else "lost_by_root"
@@ -181,9 +181,16 @@ class _Trail:
             placed[_folder_of(path)] += self._bytes_read(path)
         return {name: (shares.get(name, self._rollout.coverage), size, placed[name]) for name, size in sizes.items()}
 
+    def _surroundings(self, path: str) -> tuple[float, int, int]:
+        """Return the same for a document, or for its folder if the journal has no more than that."""
+        if (unread := self._ends[-1].unread) is None:
+            return self._folders[_folder_of(path)]
+        document = self._documents[path]
+        return 1 - unread.get(document.digest, 0), document.size, self._bytes_read(path)
+
     def _spare_bytes(self, path: str) -> float:
-        """Return how much of a document's folder was read in other ways than by the known calls."""
-        share, size, placed = self._folders[_folder_of(path)]
+        """Return how much of a document's surroundings was read in other ways than by the known calls."""
+        share, size, placed = self._surroundings(path)
         return (share - ROUNDING) * size - placed
 
 

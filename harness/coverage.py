@@ -105,6 +105,12 @@ class Coverage:
             sizes[folder] += document.size
         return {folder: round(read[folder] / size, 4) for folder, size in sorted(sizes.items()) if size}
 
+    def unread(self) -> dict[str, float]:
+        """Return the share not read of each document that has any, by its hash. Call `shares` first."""
+        sizes = {document.digest: document.size for document in self._store.documents.values() if document.size}
+        left = {name: 1 - _union_length(self._seen.get(name, set())) / size for name, size in sizes.items()}
+        return {name: round(share, 4) for name, share in left.items() if share}
+
     def _shares(self) -> tuple[float, float]:
         for span in self._probes.spans(self._probe_hits) if self._probes else ():
             self.add_span(span)

@@ -83,7 +83,7 @@ async def run_episode(
     if not error and (error := subagents.fault()):
         status = "error"
     by_length, by_document = await coverage.shares()
-    journal.record(EndEvent(status=status, error=error, folders=coverage.by_folder()))
+    journal.record(EndEvent(status=status, error=error, folders=coverage.by_folder(), unread=coverage.unread()))
     outcome = Outcome(
         status=status,
         error=error,

@@ -180,6 +180,8 @@ class ForkEvent(Event):
 class EndEvent(Event):
     status: str
     folders: dict[str, Any] | None = None
+    unread: dict[str, float] | None = None
+    """The share that no model received of each document that was not wholly read, by its hash."""
 
 
 Kind = TypeVar("Kind", bound=Event)

@@ -30,7 +30,13 @@ _COUNTS = {f"{end}{what}" for end in ("min", "max") for what in ("Items", "Lengt
 _PLAIN = {"type", "enum", "const", "required", "format", "description", "uniqueItems", "multipleOf"}
 _PLAIN |= {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _UNUSED = {"$schema", "$id", "$comment", "$defs", "definitions", "title", "default", "examples", "deprecated"}
-_NUMBERS = {'{"type":"integer"}', '{"type":"number"}'}
+_IN_WORDS = {
+    '{"type":"string"}': "the answer, in double quotes.",
+    '{"type":"integer"}': "the answer, as a number.",
+    '{"type":"number"}': "the answer, as a number.",
+    '{"type":"boolean"}': "the answer, as true or false.",
+}
+"""Shown such a schema, a small model tries to write an object. Held to the grammar, it answers `0` or `"{"`."""
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.S | re.I)
 
 
@@ -49,9 +55,9 @@ class ReplyForm:
     @property
     def note(self) -> str:
         """What the sub-agent is told. It ends the prompt, so that a prefix cache serves any form."""
-        if self.schema in _NUMBERS:  # Shown such a schema, a small model tries to copy it, and answers 0.
-            return "\n\nReply with only the number."
-        return f"\n\nReply with only JSON that fits this schema: {self.schema}" if self.schema else ""
+        if not self.schema:
+            return ""
+        return f"\n\nReply with only {_IN_WORDS.get(self.schema) or f'JSON that fits this schema: {self.schema}'}"
 
 
 def requested_form(request: dict[str, Any], context_tokens: int) -> ReplyForm:

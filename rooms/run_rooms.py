@@ -20,6 +20,7 @@ from rootstill.rooms.cuad_data import fetch_cuad
 from rootstill.rooms.deal.builder import Pool, build_deal_rooms
 from rootstill.rooms.deal.cuad_terms import cuad_pool, is_cuad
 from rootstill.rooms.naming import under_known_names
+from rootstill.rooms.questions.builder import with_sources, write_questions
 from rootstill.rooms.row_sources import pinned
 from rootstill.rooms.sampled_text import in_sampled_text
 from rootstill.rooms.table import load_table
@@ -108,6 +109,11 @@ class RunRooms(Rooms):
                 f"{self._run.path} holds rollouts of other {side} rooms; restore rooms.build ({also}selection.rooms), "
                 "or set a new run_dir"
             )
+        if build.kind == "questions":
+            if not (table := out / f"questions-{count}.jsonl").exists():
+                self._require_cuad(build)
+                write_questions(build, table, split, count)
+            return [with_sources(room) for room in load_table(table, split, ColumnsConfig(), {}, self._run)]
         if len(built := {name for name in map(room_name, range(count)) if (out / name).exists()}) < count:
             with workspace(out.parent) as draft:
                 folders = self._write(build, own, draft / "rooms", split, count, built)
@@ -151,11 +157,14 @@ class RunRooms(Rooms):
             skip=skip,
         )
 
-    def _cuad_pool(self, build: BuildConfig, split: Split, out: Path) -> Pool:
+    def _require_cuad(self, build: BuildConfig) -> None:
         if not is_cuad(build.cuad_dir):
             if not self._may_fetch:
                 raise NotPrepared(f"CUAD is not in {build.cuad_dir}; `rootstill rooms build` fetches it")
             fetch_cuad(build.cuad_dir)
+
+    def _cuad_pool(self, build: BuildConfig, split: Split, out: Path) -> Pool:
+        self._require_cuad(build)
         return cuad_pool(build.cuad_dir, split, out, build.tuning)
 
     def _side(self, side: Side) -> list[Room]:

@@ -70,6 +70,11 @@ class TableRow:
         return self._cell(self.columns.answer) if self.has_answer_column else None
 
     @property
+    def kind(self) -> str:
+        """Its cell in the column `kind`, by which the report breaks the score down."""
+        return "" if is_missing(kind := self.entry.cells.get("kind")) else " ".join(str(kind).split())
+
+    @property
     def has_answer(self) -> bool:
         """Whether its answer is more than a blank or a spreadsheet's error."""
         return not is_missing(self.answer)

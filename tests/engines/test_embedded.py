@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from rootstill.core.artefacts import Adapter
 from rootstill.core.errors import EngineError, RootstillError
 from rootstill.core.roles import RoleConfig
-from rootstill.engines import decoding
+from rootstill.engines import batch, decoding
 from rootstill.engines.embedded import EmbeddedEngine
 from rootstill.engines.types import Decoding
 from rootstill.engines.weights import load_model
@@ -34,8 +34,8 @@ def plain_logprobs(model, prompt, ids):
 
 @pytest.mark.parametrize("architecture", ["llama", "qwen3_5"])
 def test_a_mixed_batch_gives_each_row_what_it_gets_alone(tiny_models, tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr(decoding, "PREFILL_TOKENS", 16)
-    monkeypatch.setattr(decoding, "SPARE_TOKENS", 3)
+    monkeypatch.setattr(batch, "PREFILL_TOKENS", 16)
+    monkeypatch.setattr(batch, "SPARE_TOKENS", 3)
     role, rng = RoleConfig(model=tiny_models[architecture]), random.Random(0)
     adapter, adapted = random_adapter(role, tmp_path / "adapter")
     prompts = [[7] * 20 + rng.choices(range(200), k=length) for length in (0, 3, 30)] * 2

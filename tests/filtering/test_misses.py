@@ -102,7 +102,7 @@ def test_skipped_documents_silent_readers_and_an_idle_root_are_told_apart(episod
 
 def test_so_they_are_where_the_root_writes_the_prompts(episodes, known):
     paths = list(known.room.store.documents)
-    unread = [path for path in paths if path.startswith("08 ")]
+    unread = paths[::4]
     read = [path for path in paths if path not in unread]
     (run,) = episodes(known.room, {}, QUERY.format(read) + IDLE)
     assert causes(run) == expected(known.room, unread, silent=read)
