@@ -492,13 +492,12 @@ class EvalConfig(Section):
             return tuple(dict.fromkeys(map(JudgeConfig.model_validate, judges))) or None
         return judges if judges is None else JudgeConfig.model_validate(judges)
 
-    @property
-    def rollouts_per_room(self) -> int:
-        """Count a room's rollouts over the arms that this section asks for."""
+    def rollouts_per_room(self, has_hint: bool) -> int:
+        """Count a room's rollouts over the arms that this section asks for, and with a hint `base_hinted`."""
         roots, readers = len(self.grid.roots), len(self.grid.subagents)
         others = (roots * readers or roots + readers) + sum(not arm.memos for arm in self.arms.values())
         others += len(self.supervisor_controls) + len(self.supervisor_rates)
-        return self.per_room * (2 + self.base_greedy + self.unfiltered + others)
+        return self.per_room * (2 + self.base_greedy + self.unfiltered + self.paste + has_hint + others)
 
 
 class FunctionsConfig(Section):
@@ -531,7 +530,7 @@ class Config(Section):
     run_dir: UserPath
     """The folder that every stage reads and writes."""
     rounds: Count = 1
-    """How often to sample, filter and train, each time from the last root."""
+    """How often to sample, filter and train, each time from the last root. It [may stop early](datasets.md#rounds)."""
     rooms: RoomsConfig = RoomsConfig()
     root: RoleConfig
     subagent: SubagentConfig

@@ -162,8 +162,8 @@ class Outcome(Record):
     """Those of the faults whose prompt was not known to be about a document, and may have merged many findings."""
     reused_replies: int = 0
     """Calls that a greedy reader had answered before in this run. They count in `subagent_usage` all the same."""
-    uncollected_reads: int = 0
-    """Replies to `review` jobs that the root never waited for."""
+    replies_left_out: int = 0
+    """With no root: the documents whose replies the memo had no room for."""
     coverage: float
     doc_coverage: float
     wrote_while_reading: bool | None = None

@@ -19,6 +19,7 @@ from rootstill.eval.metrics import Observed, formatted, label_of
 from rootstill.eval.page_rollouts import Sources, write_rollouts
 from rootstill.eval.report import differences
 from rootstill.filtering.card import funnel_table, sweep_table
+from rootstill.filtering.round_figures import figures_table
 
 SCORE = Axis("score", share=True)
 _SCRIPTS = ("view.js", "table.js", "rollout.js", "labels.js", "main.js")
@@ -48,6 +49,7 @@ def write_pages(
             tables=list(_tables(report)),
             charts=_charts(list(report["arms"]), observed),
             cards=sources.cards,
+            rounds=figures_table(report["rounds"]) if report.get("rounds") else None,
             losses=chart(losses, Axis("step"), Axis("loss"), lines=True),
             sections=sections or {},
             loads=[(load["split"], describe_load(load)) for load in report.get("servers", ())],

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from rootstill.core.errors import RootstillError
@@ -20,7 +20,8 @@ from rootstill.eval.dependence import Marks, have_any_in_common, margin_of, wide
 from rootstill.eval.metrics import METRICS, Observed, formatted, label_of
 from rootstill.eval.misses import what_to_train
 from rootstill.eval.statistics import Estimate, Floats, estimate, estimate_mean, pearson, spearman
-from rootstill.eval.verdict import arm_notes, comparison, judges_note
+from rootstill.eval.verdict import arm_notes, comparison, judges_note, root_note
+from rootstill.filtering.round_figures import figures_table
 from rootstill.grading.blind import BlindFloor
 from rootstill.rooms.shared_sources import SharedSources
 
@@ -64,11 +65,22 @@ def build_report(
         "judges": _agreement(observed),
         "blind_floor": floor and {"score": floor.mean, "strategy": floor.strategy},
     }
+    report["root_adds"] = _root_adds(by_arm, shared)
     report["what_to_train"] = what_to_train(report["arms"])
     report["paired"] = {first: {} for first, _, _ in differences(report)}
     for first, second, gains in differences(report):
         report["paired"][first][second] = dict(_paired_means(report, first, second, gains, by_arm, shared))
     return report | {"verdict": [*_verdict(report, by_arm, shared), *(f"Note: {text}." for text in notes)]}
+
+
+def _root_adds(by_arm: Mapping[str, Sequence[Observed]], shared: SharedSources) -> dict[str, Estimate]:
+    """Estimate the gain over `paste` of each built-in root that has the same, untrained sub-agents."""
+    return {
+        arm: estimate_metric([by_arm[arm], by_arm["paste"]], "score", shared)
+        for arm in ("base", "distilled", "distilled_root", "rl", "distilled_rl")
+        if {arm, "paste"} <= by_arm.keys()
+        and not any((policy := it.rollout.subagent_policy) and policy.adapter for it in by_arm[arm])
+    }
 
 
 def _paired_means(
@@ -190,6 +202,7 @@ def _counts(results: Sequence[Observed], shared: SharedSources) -> dict[str, int
         "subagent_faults": sum(rollout.subagent_faults for rollout in played),
         "ungraded_criteria": sum(verdict.passed is None for grade in grades for verdict in grade.verdicts),
         "judged_in_parts": sum(any(verdict.parts > 1 for verdict in grade.verdicts) for grade in grades),
+        "replies_left_out": sum(rollout.replies_left_out for rollout in played),
         "repaired_turns": sum(result.rollout.repaired_turns or 0 for result in results),
         "malformed_turns": sum(result.rollout.malformed_turns or 0 for result in results),
         "supervisor_failures": sum(record.failures for result in results if (record := result.rollout.supervised)),
@@ -231,6 +244,8 @@ def _verdict(report: dict[str, Any], by_arm: Mapping[str, Sequence[Observed]], s
         yield comparison(first, second, metrics["score"], worst, best)
     if not report["gains"]:
         yield f"base is the only arm. It scores {' '.join(formatted(report['arms']['base']['score'], 'score'))} points."
+    if report["root_adds"]:
+        yield root_note(report["root_adds"])
     if floor := report["blind_floor"]:
         yield f"A memo written without reading scores {floor['score']:.1%} by the rules, with {floor['strategy']}."
     if shared.weights:
@@ -249,7 +264,7 @@ def print_report(report: dict[str, Any], page: Path) -> None:
     console = Console()
     console = console if console.is_terminal else Console(width=150)
     console.print(report_table(report))
-    for table in (type_table(report), misses_table(report)):
+    for table in (type_table(report), misses_table(report), rounds_table(report)):
         if table.row_count:
             console.print(table)
     note("\n".join([*report["verdict"], report["what_to_train"], f"report: {page}, and {page.with_suffix('.json')}"]))
@@ -277,6 +292,15 @@ def misses_table(report: dict[str, Any]) -> Table:
     for arm, metrics in report["arms"].items():
         if metrics["missed:never_read"]["value"] is not None:
             table.add_row(Text(arm), *(Text(" ".join(formatted(metrics[name], name)).strip()) for name in names))
+    return table
+
+
+def rounds_table(report: dict[str, Any]) -> Table:
+    """Tabulate how each round fared on the training rooms. It has no rows after a single round with no hint."""
+    headings, *rows = figures_table(report.get("rounds", ()))
+    table = Table(*(Column(heading, justify="right") for heading in headings), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
     return table
 
 

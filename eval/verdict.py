@@ -23,6 +23,12 @@ def comparison(first: str, second: str, gain: Estimate, worst: Estimate, best: E
     return f"{first} cannot be told apart from {second}: {points} points."
 
 
+def root_note(gains: Mapping[str, Estimate]) -> str:
+    """Say what each root gains over `paste`."""
+    points = (f"{arm} {' '.join(formatted(gain, 'score', signed=True)).strip()}" for arm, gain in gains.items())
+    return f"What the root adds to pasting the same sub-agents' replies: {', '.join(points)} points."
+
+
 def arm_notes(arm: str, counts: Mapping[str, int], bounds: Sequence[float | None]) -> Iterator[str]:
     """Say what went wrong in an arm, and how much of its score that leaves unknown."""
     unknown = [
@@ -37,6 +43,8 @@ def arm_notes(arm: str, counts: Mapping[str, int], bounds: Sequence[float | None
         yield f"{arm}: {'; '.join(filter(None, unknown))}. Its score lies between {low} and {high}."
     if unanswered := counts["subagent_failures"] - counts["subagent_faults"]:
         yield f"{arm}: {unanswered} of {counts['subagent_calls']} sub-agent calls gave no answer."
+    if left_out := counts["replies_left_out"]:
+        yield f"{arm}: the replies on {left_out} documents, picked at random, did not fit in harness.memo_chars."
     if counts["repaired_turns"] or counts["malformed_turns"]:
         yield f"{arm}: {counts['repaired_turns']} turns were repaired, and {counts['malformed_turns']} malformed."
     if counts["supervisor_failures"]:

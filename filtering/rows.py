@@ -84,7 +84,7 @@ class RowMaker:
         prompt, reply = self._chat.prompt(messages[:1], (), role.thinking), call.ids
         if self.are_rendered:
             reply = self._chat.reply_ids(prompt, messages[1])
-            if len(reply) > min(role.max_tokens, role.context_tokens - len(prompt)):
+            if len(reply) > min(call.asked.get("max_tokens", role.max_tokens), role.context_tokens - len(prompt)):
                 raise DoesNotFit
         elif (digest_bytes(text.encode()), len(prompt)) != (call.prompt, call.tokens[0]):
             raise RootstillError(

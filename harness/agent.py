@@ -55,7 +55,6 @@ class Agent:
         self.conversation.known_names.update(tool.name for tool in (() if child else shared.tools))
         self.handovers = Handovers(self.conversation, root.model.role, shared.config.max_handovers, seed)
         self.wrote_while_reading = False
-        self.uncollected_reads = 0
         self._hooks = None
         if shared.hook and not child:
             self._hooks = HookRunner(shared.hook, shared.config.max_turns, self.memo, shared.subagents, shared.coverage)
@@ -70,7 +69,6 @@ class Agent:
         async with aclosing(host), aclosing(Repl(self._store, host, config, self._seed, names, watched)) as repl:
             status = await self._run_turns(host, repl)
             host.raise_failure()
-            self.uncollected_reads = host.uncollected_reads()
         self.wrote_while_reading = host.wrote_while_reading
         return subagents.budget.spent or status
 

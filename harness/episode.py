@@ -1,12 +1,13 @@
-"""One episode: a root reviews a room from its REPL."""
+"""One episode: a root reviews a room from its REPL, or with no root the sub-agents' replies are pasted."""
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from rootstill.core import stopwatch
 from rootstill.core.config import HarnessConfig
 from rootstill.core.errors import EngineError, PromptTooLong, RootstillError
-from rootstill.core.records import Outcome, Trajectory
+from rootstill.core.records import Outcome, Status, Trajectory, Usage
 from rootstill.engines.pool import Model
 from rootstill.engines.token_model import TokenModel
 from rootstill.harness.actions import Form
@@ -17,6 +18,7 @@ from rootstill.harness.coverage import Coverage
 from rootstill.harness.events import EndEvent, RoomEvent
 from rootstill.harness.hook import NOTE, Halt, Hook, Update
 from rootstill.harness.journal import Journal
+from rootstill.harness.paste import Paste, paste_replies
 from rootstill.harness.process import WorkerFailed
 from rootstill.harness.prompts import followed_by, opening_messages, uses
 from rootstill.harness.setup import Setup
@@ -50,14 +52,13 @@ def action_form(config: HarnessConfig, root: Model) -> Form:
 async def run_episode(
     room: Room, setup: Setup, root: Root, readers: Readers, seed: int, journal: Journal, hook: Hook | None = None
 ) -> Episode:
-    """Run one episode to its end. The setup's harness must have come through `settle_sandbox`."""
+    """Run one episode to its end. If the setup has a root, its harness must have come through `settle_sandbox`."""
+    if not setup.has_root:
+        return await _run_paste(room, setup.harness, readers, seed, journal)
     config, prompt = setup.harness, setup.prompt
     assert config.sandbox != "auto"
-    began = time.monotonic()
-    stopwatch.RUNNING.set(stopwatch.Stopwatch())
-    coverage = Coverage(room.store)
-    journal.record(RoomEvent(store=room.store.digest, seed=seed))
-    subagents = Subagents(readers, config, coverage, journal, seed)
+    reading = _Reading(room, config, readers, seed, journal)
+    subagents, coverage = reading.subagents, reading.coverage
     opening = opening_messages(prompt, room, root.form, config, subagents.role)
     deliverables = names if (names := room.task.several_deliverables) and uses(prompt, "deliverables") else ()
     is_question = bool(room.row) or config.prompt == "qa"
@@ -80,30 +81,61 @@ async def run_episode(
         raise RootstillError(
             f"the root's first prompt for {room.name} does not fit ({problem}); raise root.context_tokens"
         ) from None
-    if not error and (error := subagents.fault()):
-        status = "error"
-    by_length, by_document = await coverage.shares()
-    journal.record(EndEvent(status=status, error=error, folders=coverage.by_folder(), unread=coverage.unread()))
-    outcome = Outcome(
-        status=status,
-        error=error,
-        harness_rules=RULES_VERSION,
+    outcome = await reading.end(
+        status,
+        error,
         turns=len(turns := [turn for turn in agent.conversation.turns if not turn.handover]),
         repaired_turns=sum(turn.repaired and not turn.lost for turn in turns),
         malformed_turns=sum(turn.lost for turn in turns),
         handovers=agent.handovers.count,
-        subagent_calls=subagents.calls,
-        subagent_failures=subagents.failures,
-        subagent_cut_off=subagents.cut_off,
-        subagent_faults=subagents.faults,
-        unplaced_faults=subagents.unplaced_faults,
-        reused_replies=subagents.reused,
-        uncollected_reads=agent.uncollected_reads,
-        coverage=by_length,
-        doc_coverage=by_document,
         wrote_while_reading=agent.wrote_while_reading,
         root_usage=agent.conversation.usage,
-        subagent_usage=subagents.usage,
-        seconds=round(journal.earlier_s + time.monotonic() - began, 3),
     )
     return Episode(outcome, agent.conversation.trajectory(), agent.memo.text)
+
+
+async def _run_paste(room: Room, config: HarnessConfig, readers: Readers, seed: int, journal: Journal) -> Episode:
+    reading, paste, error = _Reading(room, config, readers, seed, journal), Paste(), None
+    status: Status
+    try:
+        paste = await paste_replies(room, reading.subagents, config, seed)
+        status = reading.subagents.budget.spent or "finished"
+    except EngineError as failure:
+        status, error = "error", str(failure)
+    outcome = await reading.end(status, error, turns=0, root_usage=Usage(), replies_left_out=paste.left_out)
+    return Episode(outcome, Trajectory(segments=(), turns=(), messages=()), paste.memo)
+
+
+class _Reading:
+    """The part of an episode that needs no root: its clock, its sub-agents and what they have read."""
+
+    def __init__(self, room: Room, config: HarnessConfig, readers: Readers, seed: int, journal: Journal) -> None:
+        self._began, self._journal = time.monotonic(), journal
+        stopwatch.RUNNING.set(stopwatch.Stopwatch())
+        self.coverage = Coverage(room.store)
+        journal.record(RoomEvent(store=room.store.digest, seed=seed))
+        self.subagents = Subagents(readers, config, self.coverage, journal, seed)
+
+    async def end(self, status: Status, error: str | None, **fields: Any) -> Outcome:
+        """Close the journal, and return the outcome with these further fields."""
+        subagents, coverage, journal = self.subagents, self.coverage, self._journal
+        if not error and (error := subagents.fault()):
+            status = "error"
+        by_length, by_document = await coverage.shares()
+        journal.record(EndEvent(status=status, error=error, folders=coverage.by_folder(), unread=coverage.unread()))
+        return Outcome(
+            status=status,
+            error=error,
+            harness_rules=RULES_VERSION,
+            subagent_calls=subagents.calls,
+            subagent_failures=subagents.failures,
+            subagent_cut_off=subagents.cut_off,
+            subagent_faults=subagents.faults,
+            unplaced_faults=subagents.unplaced_faults,
+            reused_replies=subagents.reused,
+            coverage=by_length,
+            doc_coverage=by_document,
+            subagent_usage=subagents.usage,
+            seconds=round(journal.earlier_s + time.monotonic() - self._began, 3),
+            **fields,
+        )

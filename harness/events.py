@@ -113,7 +113,7 @@ class CallEvent(AnswerEvent):
     occurrence: int
     reused: bool = False
     asked: dict[str, Any] | None = None
-    """If sub-agents are trained: how to rebuild the prompt. `ids` and `logprobs` are then the sample."""
+    """If sub-agents are trained: how to rebuild the request. `ids` and `logprobs` are then the sample."""
     ids: Sequence[int] = ()
     logprobs: Sequence[float] = ()
 

@@ -95,7 +95,6 @@ class EpisodeHost:
         self._most_reads = 2 * config.max_subagent_calls
         self._cell = self._reads_asked = self._budget_reads = 0
         self._jobs: list[ReviewJob] = []
-        self._collected: set[int] = set()
         self._polling = Polling({})
         self._answers_hash = 0
         self._blocked = 0
@@ -181,13 +180,7 @@ class EpisodeHost:
                 return self._deliverables.files[path]
         raise ValueError("the harness does not understand this request")
 
-    def uncollected_reads(self) -> int:
-        """Count the replies of finished jobs that no cell has waited for."""
-        ended = (job for number, job in enumerate(self._jobs) if number not in self._collected and job.done())
-        return sum(len(parts) for job in ended if not job.cancelled() for parts in job.result().values())
-
     async def _joined_replies(self, job: int) -> dict[str, str]:
-        self._collected.add(job)
         return {path: "\n\n".join(parts) for path, parts in (await asyncio.shield(self._jobs[job])).items()}
 
     def _remaining(self) -> dict[str, float]:

@@ -13,6 +13,7 @@ from rootstill.core.roles import TrainedRole
 from rootstill.core.user_functions import UserFunction
 from rootstill.engines.identity import Actor
 from rootstill.engines.pool import Model
+from rootstill.harness import paste
 from rootstill.harness.hook import Advice, Update
 from rootstill.harness.journal import Journal
 from rootstill.rooms.room import Room
@@ -41,7 +42,7 @@ class Hooks(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """A teacher, a greedy control, and a distilled, hinted or supervised root are all values of this."""
+    """A teacher, a greedy control, a distilled, hinted or supervised root, and no root are all values of this."""
 
     root: Actor
     subagent: Actor
@@ -52,6 +53,8 @@ class Setup:
     hooks: Hooks | None = None
     hint: str | None = None
     """If `prompt` has a hint: its advice, without any worked examples."""
+    has_root: bool = True
+    """Without one, an episode pastes the sub-agents' replies. See `without_root`."""
 
     def actor(self, role: TrainedRole) -> Actor:
         return self.root if role == "root" else self.subagent
@@ -59,8 +62,16 @@ class Setup:
     def with_actor(self, role: TrainedRole, actor: Actor) -> "Setup":
         return replace(self, root=actor) if role == "root" else replace(self, subagent=actor)
 
+    def without_root(self) -> "Setup":
+        """Return the same sub-agents and limits alone. They stand in for `root` too, so that no other model starts."""
+        harness = HarnessConfig(**self.harness.model_dump(include=set(paste.SETTINGS)))
+        return Setup(self.subagent, self.subagent, harness, [], seed=self.seed, has_root=False)
+
     @cached_property
     def inputs(self) -> Inputs:
+        if not self.has_root:
+            limits = settings_of(self.harness, "harness", paste.SETTINGS)
+            return self.subagent.inputs("subagent") | limits | {"sampling.seed": self.seed, "paste": paste.VERSION}
         return {
             **self.root.inputs("root"),
             **self.subagent.inputs("subagent"),

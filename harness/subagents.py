@@ -193,6 +193,7 @@ class Subagents:
                 ask = functools.partial(self._ask, None if too_long else prompt, form, seed, affinity, divisible)
                 fields = await (self._known.answer(prompt_hash, form.key, ask) if self._known else ask())
                 fields |= {"span": spans[0]} if len(spans) == 1 else {"preview": prompt[:PREVIEW_CHARS], "spans": spans}
+                asked = asked | ({"max_tokens": form.max_tokens} if form.max_tokens else {})
                 fields |= {"asked": asked} if self._for_training and fields["stop"] == "stop" else {}
                 event = CallEvent(key=key, cell=cell, prompt=prompt_hash, occurrence=occurrence, **fields)
                 self._journal.record(event)

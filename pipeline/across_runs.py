@@ -107,6 +107,7 @@ def _last_evaluated(experiment: Experiment, name: str) -> tuple[Arm, Inputs]:
         )
     (key, stored), sections, training = latest[name], experiment.own_arms.get(name), dict[str, Any]()
     setup = supervised(experiment, experiment.setup(sections), sections.supervisor) if sections else experiment.base
+    setup = setup.without_root() if "paste" in stored.inputs else setup
     for role in reversed(TRAINED_ROLES):
         if adapter := run.adapter_with(stored.inputs.get(f"{role}.adapter")):
             datasets = [dataset for ancestor in adapter.lineage() if (dataset := ancestor.dataset)]

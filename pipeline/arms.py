@@ -27,7 +27,7 @@ TRAINED = {
     "rl": "The base root after GRPO",
     "distilled_rl": "The distilled root after GRPO",
 }
-_BUILT_IN = {"base", "base_greedy", "base_hinted", "distilled_root", "distilled_subagent", *TRAINED}
+_BUILT_IN = {"base", "base_greedy", "base_hinted", "paste", "distilled_root", "distilled_subagent", *TRAINED}
 
 
 def held_out_arms(experiment: Experiment) -> list[Arm]:
@@ -40,6 +40,8 @@ def held_out_arms(experiment: Experiment) -> list[Arm]:
         setups["base_greedy"] = greedy, "Untrained, at temperature 0"
     if experiment.hint:
         setups["base_hinted"] = experiment.hint.given_to(greedy), "Untrained, with the hint, at temperature 0"
+    if config.eval.paste:
+        setups["paste"] = base.without_root(), "No root: the sub-agents' replies to the brief"
     for name in roots.in_use():
         setups[name] = adapted(base, adapters := roots[name]), TRAINED[name]
         for role in adapters if name == "distilled" and len(adapters) > 1 else ():

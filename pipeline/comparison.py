@@ -13,6 +13,7 @@ from rootstill.core.records import DatasetCard, Rollout
 from rootstill.core.roles import TRAINED_ROLES, TrainedRole
 from rootstill.engines.load import server_loads
 from rootstill.eval.imported import import_memos, memo_jobs
+from rootstill.filtering.round_figures import figures_by_round
 from rootstill.grading.blind import blind_floor
 from rootstill.harness.episode import RULES_VERSION
 from rootstill.pipeline.arms import held_out_arms, unused_adapters
@@ -161,7 +162,9 @@ class Comparison:
         floor = blind_floor(self.rooms) if self._config.eval_judges[0].kind != "function" else None
         report = build_report(list(self.arms), observed, shared_sources(self.rooms), list(self.notes(observed)), floor)
         trained = {name: lineages for name in ("distilled", "unfiltered") if (lineages := self._lineages(name))}
+        rounds = figures_by_round([card for card in cards if card.role == "root"])
         report |= {
+            "rounds": rounds if rounds[1:] or self._experiment.hint else [],
             "inputs": self.inputs(),
             "setup": describe_setup(self.arms, self.rooms, cards),
             "rl": {

@@ -235,7 +235,7 @@ def count_tokens(config: Config, train: Sequence[Room], held_out: Sequence[Room]
         most = kept * config.root.context_tokens
         yield Check("train", "ok", f"at most {kept:,} rollouts: {most:,} tokens an epoch if each fills one context")
     if held_out:
-        runs = config.eval.rollouts_per_room
+        runs = config.eval.rollouts_per_room(bool(config.sampling.hint))
         yield Check("eval", "ok", f"{reading(held_out, runs)}; {judging(config.eval_judges[0], held_out, runs)}")
 
 
@@ -246,7 +246,7 @@ def check_disk(config: Config, hardware: Hardware, train: Sequence[Room], held_o
         runs * (_calls(config, room) * per_call + per_run * ROLLOUT_BYTES_PER_TOKEN + 1000 * len(room.task.criteria))
         for rooms, runs in (
             (train, _most_runs(config)),
-            (held_out, config.eval.rollouts_per_room),
+            (held_out, config.eval.rollouts_per_room(bool(config.sampling.hint))),
         )
         for room in rooms
     )

@@ -1,12 +1,13 @@
-"""`rootstill pilot`: two rooms through every stage, and from them the acceptance rate and hours of the full run."""
+"""`rootstill pilot`: two rooms through every stage, and from them what the full run would yield and cost."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from scipy.stats import binomtest
 
+from rootstill.core.concurrency import run_async
 from rootstill.core.config import Config, EvalConfig, FilterConfig, SelectionConfig
 from rootstill.core.files import write_json
 from rootstill.core.progress import note, reporting_to
@@ -18,6 +19,7 @@ from rootstill.eval.statistics import POWER, rooms_needed
 from rootstill.filtering.advice import advice
 from rootstill.filtering.rules import ACCEPTED, Filter
 from rootstill.harness.events import StartEvent, read_events
+from rootstill.pipeline.headroom import describe_headroom, measure_headroom, run_pastes, scores_by_room
 from rootstill.pipeline.method import run_method
 from rootstill.pipeline.opening import for_writing
 from rootstill.pipeline.rounds import Round
@@ -54,17 +56,17 @@ def _run_small(full: Experiment, rooms: Rooms, gain: float) -> dict[str, Any]:
         grading_s, candidates = _grading_seconds(run), Round(small).candidates()
         grades = {candidate.id: candidate.grade for candidate in candidates if candidate.grade}
         reasons = Filter(config.filter.without_caps(), small.filter.functions).decide(candidates)
-        if not (passed := list(reasons.values()).count(ACCEPTED)):
+        headroom = measure_headroom(candidates, run_async(run_pastes(small, Round(small).arm.setup)))
+        if not (passed := {name for name, reason in reasons.items() if reason == ACCEPTED}):
             why = advice(candidates, reasons, config.filter)
             note(f"pilot: nothing passes the filter ({why}); going on with the best runs")
             lenient = FilterConfig(min_coverage=0, min_score=0, top_k=1, supervised=True, reject=())
             small.config = small.config.changed(filter=lenient)
         run_method(small, ["filter", "train", *(["eval"] if "eval" in rooms else [])])
-        projected = project(config, run, rooms, passed, grading_s, local_hardware().gpus)
-        scores = [
-            [grades[it.id].bounds[0] for it in candidates if it.room is sampled and it.id in grades]
-            for sampled in chosen["train"]
-        ]
+        rollouts = [candidate.rollout for candidate in candidates]
+        projected = project(config, run, rooms, rollouts, passed, grading_s, local_hardware().gpus)
+        projected["scores"] = headroom
+        scores = list(scores_by_room([it for it in candidates if not it.rollout.hinted]).values())
         criteria = min(len(grade.verdicts) for grade in grades.values())
         needed = rooms_needed(scores, criteria, gain, sorted({1, 2, 4, 8, config.eval.per_room}))
         projected["comparison"] = {"gain": gain, "rooms_by_per_room": needed, "rooms": len(rooms.get("eval", ()))}
@@ -100,10 +102,13 @@ def _grading_seconds(run: RunFolder) -> float:
 
 
 def _print_projection(projected: dict[str, Any]) -> None:
-    rate, hours = projected["acceptance"], projected["hours"]
+    rate, hinted, hours = projected["acceptance"], projected["hinted_acceptance"], projected["hours"]
+    for line in describe_headroom(projected["scores"]):
+        note(f"pilot: {line}")
+    with_hint = f", and {hinted['value']:.0%} of {hinted['rollouts']} more with the hint" if hinted else ""
     note(
         f"pilot: {rate['value']:.0%} of {rate['rollouts']} rollouts pass the filter ({rate['low']:.0%} to "
-        f"{rate['high']:.0%}, if other rooms are like these), so the dataset would have about "
+        f"{rate['high']:.0%}, if other rooms are like these){with_hint}, so the dataset would have about "
         f"{projected['accepted_rollouts']:.0f}"
     )
     stages = ", ".join(f"{stage} {time:.2f}" for stage, time in hours.items())
@@ -134,16 +139,41 @@ def _episode_seconds(run: RunFolder, rollouts: Sequence[Rollout]) -> float:
     return _busy_seconds(spans)
 
 
-def project(config: Config, run: RunFolder, rooms: Rooms, passed: int, grading_s: float, gpus: int) -> dict[str, Any]:
-    """Project the full run's `config` and `rooms` from the pilot's `run`, in which `passed` rollouts passed."""
-    rollouts, evaluated, sampling = run.rollouts("train"), run.rollouts("eval"), config.sampling
-    rate, interval = passed / len(rollouts), binomtest(passed, len(rollouts)).proportion_ci(method="wilson")
+def _acceptance(rollouts: Sequence[Rollout], passed: Collection[str]) -> dict[str, float]:
+    count = sum(rollout.id in passed for rollout in rollouts)
+    interval = binomtest(count, len(rollouts)).proportion_ci(method="wilson")
+    return {"value": count / len(rollouts), "low": interval.low, "high": interval.high, "rollouts": len(rollouts)}
+
+
+def _yield_of_a_room(config: Config, rate: float) -> tuple[float, float]:
+    """Return how many rollouts a room would get at this acceptance rate, and how many of them would be kept."""
+    sampling = config.sampling
     runs: float = sampling.per_room
     if sampling.quota and rate:
         runs = min(runs, max(sampling.quota / rate, sampling.wave))
     caps = config.filter.top_k or runs, config.filter.max_per_room or runs, sampling.quota or runs
-    kept = len(rooms["train"]) * min(runs * rate, *caps)
-    eval_runs = config.eval.rollouts_per_room
+    return runs, min(runs * rate, *caps)
+
+
+def project(
+    config: Config,
+    run: RunFolder,
+    rooms: Rooms,
+    rollouts: Sequence[Rollout],
+    passed: Collection[str],
+    grading_s: float,
+    gpus: int,
+) -> dict[str, Any]:
+    """Project the full run's `config` and `rooms` from the pilot's `run`, in which some `rollouts` `passed`."""
+    plain, hinted = ([it for it in rollouts if it.hinted == wanted] for wanted in (False, True))
+    acceptance, hinted_acceptance = _acceptance(plain, passed), _acceptance(hinted, passed) if hinted else None
+    runs, kept = _yield_of_a_room(config, acceptance["value"])
+    if hinted_acceptance:
+        share = len({it.room for it in hinted}) / len({it.room for it in plain})
+        more_runs, more_kept = _yield_of_a_room(config, hinted_acceptance["value"])
+        runs, kept = runs + share * more_runs, kept + share * more_kept
+    kept *= len(rooms["train"])
+    evaluated, eval_runs = run.rollouts("eval"), config.eval.rollouts_per_room(bool(config.sampling.hint))
 
     def episodes(rollouts: Sequence[Rollout], split: Side, count: float) -> float:
         """Project the seconds for `count` rollouts per room, taking time to grow with a room's tokens."""
@@ -179,7 +209,8 @@ def project(config: Config, run: RunFolder, rooms: Rooms, passed: int, grading_s
     serving = config.vllm.replicas * config.vllm.tensor_parallel
     return {
         "format": 1,
-        "acceptance": {"value": rate, "low": interval.low, "high": interval.high, "rollouts": len(rollouts)},
+        "acceptance": acceptance,
+        "hinted_acceptance": hinted_acceptance,
         "accepted_rollouts": kept,
         "hours": hours,
         "gpu_hours": sum(time * stage_gpus.get(stage, serving) for stage, time in hours.items()) if gpus else None,

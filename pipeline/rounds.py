@@ -20,6 +20,7 @@ from rootstill.filtering.round_figures import UNDECIDED, figures_by_round, figur
 from rootstill.filtering.rows import RowMaker
 from rootstill.filtering.rules import ACCEPTED, UNGRADED, WITHOUT_JUDGE
 from rootstill.filtering.stage import build_control, build_dataset, print_result
+from rootstill.grading.evidence import evidence_of
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NoRooms
 from rootstill.sampling.experiment import Experiment
@@ -196,6 +197,8 @@ class Round:
             for hinted, _ in samplings[1:]:
                 inputs["sampling.hint"] = content(hinted.setup.prompt)
             inputs |= experiment.judged(rooms) | {"candidates": content(sorted(ids))}
+            if "lost_findings" in config.filter.reject:
+                inputs["evidence"] = content(sorted((room.digest, evidence_of(room).key) for room in rooms))
             if role == "subagent":  # A reply's credit depends on which documents a criterion rests on.
                 inputs["sources"] = content([[each.sources for each in room.task.criteria] for room in rooms])
         return inputs

@@ -115,7 +115,7 @@ class Experiment:
     ) -> Arm:
         """Name a setup. If the run has had an arm of this name and these inputs, this is that arm."""
         inputs = (setup.inputs if inputs is None else inputs) | ({"round": round_} if round_ else {})
-        models = {"root": setup.root.role.model, "subagent": setup.subagent.role.model}
+        models = {"root": setup.root.role.model if setup.has_root else None, "subagent": setup.subagent.role.model}
         facts = models | {"adapter": setup.root.policy.adapter} | facts
         for key, stored in reversed(self.run.manifest().arms.items()):
             if (stored.split, stored.name) == (split, name) and not why_stale(stored.inputs, inputs):

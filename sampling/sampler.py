@@ -60,7 +60,7 @@ class Sampler:
         """Choose the sandbox and start the models."""
         with contextlib.suppress(ValueError):  # The usual 1,024 open files are too few for our sockets and pipes.
             resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-        harness = await settle_sandbox(self.setup.harness, self.private)
+        harness = await settle_sandbox(self.setup.harness, self.private) if self.setup.has_root else self.setup.harness
         self.setup = setup = replace(self.setup, harness=harness)
         adapters = [actor.adapter for actor in (setup.root, setup.hooks and setup.hooks.actor, setup.subagent) if actor]
         models = await pool.open(self.roles, *adapters)

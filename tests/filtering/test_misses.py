@@ -13,11 +13,15 @@ from scripted import fence, prompt_of, turns
 
 from rootstill.cli import run_stages
 from rootstill.core import RunFolder, load_config
+from rootstill.core.concurrency import run_async
 from rootstill.core.config import FilterConfig
 from rootstill.core.inputs import settings_of, why_stale
 from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.misses import misses_of
 from rootstill.filtering.rules import Filter
+from rootstill.pipeline.headroom import run_pastes
+from rootstill.pipeline.opening import for_writing
+from rootstill.pipeline.rounds import Round
 from rootstill.rooms import load_rooms
 from rootstill.rooms.building import write_rooms
 from rootstill.rooms.generate import generate_rooms
@@ -26,7 +30,6 @@ from rootstill.rooms.mini import mini_room
 REVIEW = "found = review('Red flags?', {}).wait()\n"
 QUERY = "paths = list({}); found = dict(zip(paths, llm_query_batched([f'Red flags? {{context[p]}}' for p in paths])))\n"
 ALL = "list(context)"
-PASTE = "write_memo('\\n\\n'.join(f'## {path}\\n\\n{reply}' for path, reply in found.items()))\n"
 IDLE = "write_memo('We reviewed the data room.')\n"
 NOTHING = "Nothing to report."
 
@@ -52,9 +55,9 @@ def perfect_replies(known):
 
 @pytest.fixture
 def episodes(config_file, server):
-    """Sample and grade a room once with each program, and return the candidates."""
+    """Sample and grade a room once with each program, and with `paste` first with no root. Return the candidates."""
 
-    def run(room, replies, *programs, settings=()):
+    def run(room, replies, *programs, settings=(), paste=False):
         texts = {path: room.store.text(path).strip() for path in room.store.documents}
         queue = iter(programs)
         server.models["root"] = lambda body: fence("finish()" if len(body["messages"]) > 2 else next(queue))
@@ -68,7 +71,11 @@ def episodes(config_file, server):
         own += ["judge.kind=rules", "harness.sandbox=none", "subagent.retries=0", "harness.memo_chars=200000"]
         run_stages(config := load_config(config_file, [*own, *settings]), ["sample", "grade"])
         folder = RunFolder.open(config.run_dir)
-        return [Candidate(folder, it, room, folder.grade(it.id)) for it in folder.rollouts()]
+        runs = [Candidate(folder, it, room, folder.grade(it.id)) for it in folder.rollouts()]
+        if not paste:
+            return runs
+        with for_writing(config) as experiment:
+            return run_async(run_pastes(experiment, experiment.base)) + runs
 
     return run
 
@@ -181,8 +188,8 @@ def test_the_gpu_configs_accept_a_concise_memo_and_prefer_it_to_a_paste(episodes
     known = build(tmp_path / "deal", seed, size=(50, 100, 200)[seed])
     right, read = deal_memos.right(known), REVIEW.format(ALL)
     prioritised = right.rpartition("\n\n")[0]
-    programs = [read + PASTE, *(read + f"write_memo({memo!r})\n" for memo in (prioritised, right))]
-    runs = episodes(known.room, perfect_replies(known), *programs)
+    programs = [read + f"write_memo({memo!r})\n" for memo in (prioritised, right)]
+    runs = episodes(known.room, perfect_replies(known), *programs, paste=True)
     assert runs[0].score < runs[1].score < runs[2].score == 1
     for name in ("gpu-1", "gpu-8", "cluster"):
         reasons = Filter(load_config(name).filter).decide(runs)
@@ -215,6 +222,21 @@ def test_a_dataset_of_the_earlier_rule_is_stale_only_if_it_used_the_rule(reject,
     now = FilterConfig(reject=reject)
     made = Filter(now).inputs | settings_of(now.changed(collapse={"lost_findings": 0.05}), "filter", exclude={"merge"})
     assert bool(why_stale(made, Filter(now).inputs)) == is_stale
+
+
+@pytest.mark.parametrize(("reject", "is_stale"), [("lost_findings", True), ("copied_room", False)])
+def test_edited_evidence_makes_a_dataset_stale_only_if_its_filter_used_it(config_file, tmp_path, reject, is_stale):
+    folder = build(tmp_path / "deal", 0, size=50).room.folder
+    config = load_config(config_file, [f"rooms.train={folder}", "judge.kind=rules", f"filter.reject={reject}"])
+
+    def inputs():
+        with for_writing(config) as experiment:
+            return Round(experiment).dataset_inputs("root")
+
+    made, task = inputs(), json.loads((folder / "task.json").read_text())
+    task["criteria"][0]["evidence"] = ["Another passage."]
+    (folder / "task.json").write_text(json.dumps(task))
+    assert bool(why_stale(made, inputs())) == is_stale
 
 
 @pytest.fixture

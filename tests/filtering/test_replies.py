@@ -132,6 +132,15 @@ def test_a_hosted_reader_teaches_a_small_one(distil, server):
     assert row["input_ids"] == prompt + WORDS.encode("Exclusivity.<|im_end|>") and distil.card.teacher.model == "wise"
 
 
+@pytest.mark.parametrize(("option", "fits"), [("", False), (", max_tokens=200", True)])
+def test_a_teachers_reply_may_be_as_long_as_its_call_allowed(distil, server, option, fits):
+    long = "Exclusivity." + " It is so." * 10
+    server.models["wise"] = lambda body: long if "Document: a.txt" in prompt_of(body) else "Exclusivity."
+    root = READ_ALL.replace("clause?'", f"clause?'{option}")
+    teacher = f"teacher={{engine: openai, url: '{server.url}', model: wise}}"
+    assert (long in distil("lab", teacher, "subagent.max_tokens=20", root=root)) == fits
+
+
 def test_a_common_kind_does_not_swamp_the_rare_ones():
     counts = {"nothing": 900, "common": 60, "middling": 10, "rare": 2, "rarest": 1}
     sound = {"is_whole": True, "is_stored": True, "credit": 1.0, "names_its_kind": True}

@@ -11,6 +11,7 @@ from rootstill.engines.types import Sample
 from rootstill.filtering import rows
 from rootstill.filtering.dataset import read_rows
 from rootstill.filtering.round_figures import figures_by_round
+from rootstill.pipeline import rounds
 
 NOTE = "Have every single document read before you write anything."
 DATASET = ("sample", "grade", "filter")
@@ -133,6 +134,7 @@ def test_rounds_stop_when_nothing_rises_and_the_control_matches_those_that_ran(w
     assert [it["rooms_solved_unhinted"] for it in figures] == solved_unhinted
     assert [it["acceptance"] for it in figures] == [solved / 2 for solved in solved_unhinted]
     assert [it["hinted_acceptance"] for it in figures] == [1 if solved == 1 else None for solved in solved_unhinted]
+    assert world.report()["rounds"] == figures
     control = run.trained("unfiltered")
     assert control.card.steps == 3 * count
     assert (control.dataset.card.rows, control.dataset.card.hinted_rows) == (6, 2)
@@ -143,6 +145,44 @@ def test_rounds_stop_when_nothing_rises_and_the_control_matches_those_that_ran(w
     for stage in (*DATASET, "train") * 5:
         done(world, stage, run_dir="staged")
     assert world.stored("staged").trained("distilled").digest == run.trained("distilled").digest
+
+
+def test_a_run_from_before_early_stopping_keeps_its_rounds_until_it_is_filtered_again(world, cli, monkeypatch):
+    world.learns = False
+    world.settings |= {"rounds": 3}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(rounds, "has_stalled", lambda *_: False)
+        done(world, *DATASET, "train")
+    run = world.stored()
+    for file in run.path.glob("datasets/*/card.json"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"figures": None}))
+    adapters = [adapter.digest for adapter in run.lineage()]
+
+    def distilled():
+        done(world, "eval")
+        return world.report()["setup"]["arms"]["distilled"]["adapter"]
+
+    assert distilled() == adapters[2]
+    assert json.loads(cli("status", run.path, "--json").out)["stale"] == []
+    done(world, "filter")
+    assert distilled() == adapters[1]
+
+
+@pytest.mark.parametrize(("hint", "rows"), [("deal", 1), ("null", 0)])
+def test_the_report_shows_a_single_round_only_if_it_had_a_hint(world, hint, rows):
+    done(world, *DATASET, **{"sampling.hint": hint})
+    printed = done(world, "eval", **{"sampling.hint": hint})
+    assert len(world.report()["rounds"]) == rows
+    assert printed.count("rooms solved") == rows
+    assert (world.folder / "run" / "report.html").read_text().count("rooms solved") == rows
+
+
+def test_a_hinted_run_can_be_labelled(world, cli):
+    done(world, *DATASET)
+    hinted = next(rollout for rollout in world.stored().rollouts("train") if rollout.hinted)
+    assert cli("label", world.folder / "run", hinted.id, "--drop").code == 0
+    done(world, "filter")
+    assert (card(world).reasons[hinted.id], card(world).hinted_rows) == ("dropped_by_label", 1)
 
 
 def test_base_hinted_is_the_greedy_base_root_with_the_hint(world):

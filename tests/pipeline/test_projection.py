@@ -26,7 +26,7 @@ def test_hours_follow_the_busy_time_of_the_pilot_and_the_size_of_the_rooms(tmp_p
         SimpleNamespace(name=name, store=SimpleNamespace(tokens=tokens), task=SimpleNamespace(criteria="123"))
         for name, tokens in (("a", 100), ("b", 800))
     ]
-    found = project(load_config("gpu-8"), run, {"train": rooms}, passed=1, grading_s=12, gpus=8)
+    found = project(load_config("gpu-8"), run, {"train": rooms}, run.rollouts(), {made.id}, grading_s=12, gpus=8)
     seconds = {"sample": 100 / 200 * 8 * 900, "grade": 2 * 8 * 6, "train": 2 * 3 * 2 * 500 * 0.002}
     assert found["hours"] == pytest.approx({stage: each / 3600 for stage, each in seconds.items()})
     assert found["gpu_hours"] == pytest.approx(8 * sum(seconds.values()) / 3600)
