@@ -17,12 +17,12 @@ root:
   context_tokens: 1024
   max_tokens: 80
   temperature: 0.8
-  concurrency: 96
+  concurrency: 128
 # The reader is the untrained model in every arm. It is greedy, so no question about a contract is paid for twice.
-subagent: {context_tokens: 1024, max_tokens: 8, temperature: 0, concurrency: 512}
+subagent: {context_tokens: 1024, max_tokens: 8, temperature: 0, concurrency: 1024}
 judge: {kind: function, function: exact_match}
 harness: {prompt: questions, action: fence, max_turns: 1, cell_timeout_s: 5, max_subagent_calls: 64}
-sampling: {per_room: 8, hint: questions, concurrency: 96}
+sampling: {per_room: 8, hint: questions, concurrency: 128}
 filter: {min_coverage: 0.9, min_score: 1.0, top_k: 2}
 train: {lora_rank: 8, lora_alpha: 16, learning_rate: 4.0e-4, epochs: 2, batch_rows: 6, gradient_checkpointing: false}
 eval: {per_room: 1, base_greedy: true, unfiltered: true}

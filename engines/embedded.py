@@ -5,6 +5,7 @@ import contextlib
 import gc
 import threading
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,7 +22,7 @@ from rootstill.engines.grammars import Grammar, Grammars
 from rootstill.engines.prefix_cache import PrefixCache
 from rootstill.engines.types import Decoding, Sample
 
-BATCH_ROWS = 64
+BATCH_ROWS = 128
 BATCH_TOKENS = 40_000
 """Rows times the longest row: what the key-value cache may have to hold."""
 GATHER_S = 0.2
@@ -35,6 +36,7 @@ class _Request:
 
     @property
     def kind(self) -> tuple[Adapter | None, bool]:
+        """What a batch has in common. A root's turns are `urgent`, and are far longer than a reader's replies."""
         return self.decoding.adapter, self.decoding.urgent
 
 
@@ -108,13 +110,20 @@ class EmbeddedEngine:
                     _deliver(callers, EngineError(f"the embedded model failed: {error!r}"))
 
     def _next_batch(self) -> dict[_Request, _Callers]:
-        """Take the oldest request, and those of its kind that are nearest in length, since padding is computed too."""
+        """Take the kind that gives the most replies for each step of decoding, so that long replies gather meanwhile.
+
+        Of that kind, take the oldest request and those that are nearest in length, since padding is computed too.
+        """
         self._waiting = {
             key: callers for key, callers in self._waiting.items() if not all(caller.done() for caller in callers)
         }
-        if (oldest := next(iter(self._waiting), None)) is None:
+        kinds = defaultdict(list)
+        for request in self._waiting:
+            kinds[request.kind].append(request)
+        if not kinds:
             return {}
-        alike = [request for request in self._waiting if request.kind == oldest.kind]
+        alike = max(kinds.values(), key=lambda them: min(len(them), BATCH_ROWS) / them[0].decoding.max_tokens)
+        oldest = alike[0]
         batch: dict[_Request, _Callers] = {}
         width = 0
         for request in sorted(alike, key=lambda request: abs(len(request.prompt) - len(oldest.prompt)))[:BATCH_ROWS]:

@@ -32,7 +32,7 @@ DATES = [
     re.compile(pattern)
     for pattern in (
         r"(?<!\d)(?P<year>\d{4})[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)",
-        rf"\b{_MONTH}[\s-]+(?:the )?{_DAY}[,\s-]+{_YEAR}",
+        rf"\b{_MONTH}[\s-]+(?:the )?{_DAY}(?:[,\s-]+|\. (?=\d{{4}})){_YEAR}",
         rf"(?<!\d){_DAY}[.\s-]*(?:day )?(?:of )?{_MONTH}[,\s-]*{_YEAR}",
         # 03/04/2027 is read both ways, since the memo's convention is unknown.
         rf"(?<!\d)(?P<month>\d{{1,2}})[-/.](?P<day>\d{{1,2}})[-/.]{_YEAR}",

@@ -93,7 +93,7 @@ def play(config_file, server):
         config = load_config(config_file, settings)
         run_stages(config, ["sample"])
         folder = RunFolder.open(config.run_dir)
-        rollout = folder.rollouts()[0]
+        rollout = min(folder.rollouts(), key=lambda it: it.status == "error")
         trajectory = folder.trajectory(rollout.id)
         told = [message["content"] for message in trajectory.messages[2:] if message["role"] != "assistant"]
         return SimpleNamespace(

@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from scripted import fence, turns
 
 from rootstill.pipeline.word_file import write_word_file
-from rootstill.rooms.readers.formats import read_file
 from rootstill.rooms.office import word_file
+from rootstill.rooms.readers.formats import read_file
 
 
 def test_a_plain_folder_is_reviewed_once_and_left_untouched(cli, config_file, server, tmp_path):
@@ -117,7 +117,7 @@ def test_a_mistyped_name_is_no_brief(cli, config_file, deal, server):
 
 def test_the_filter_and_the_report_use_the_share_found(cli, config_file, deal, server, tmp_path):
     server.models["judge"] = lambda body: "pass"
-    settings = [f"rooms.train={deal.parent}", "filter.min_coverage=0", "grading.scope=all"]
+    settings = [f"rooms.train={deal.parent}", "filter.min_coverage=0", "filter.reject=[]", "grading.scope=all"]
     for stage in ("sample", "grade"):
         assert not cli(stage, config_file, *settings).code
     for least, is_rejected in ((0.5, False), (0.6, True)):

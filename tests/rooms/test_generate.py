@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from rootstill.core import RootstillError
@@ -30,7 +32,7 @@ def test_rooms_of_another_split_or_seed_pass_the_leak_check_and_others_do_not(tr
 
 def test_a_split_of_rooms_with_the_same_contracts_is_refused_with_the_way_out(train):
     with pytest.raises(RootstillError, match="--split eval"):
-        split_rooms(train, 0.3)
+        split_rooms([train[0], replace(train[0], name="again")], 0.3)
 
 
 @pytest.mark.slow

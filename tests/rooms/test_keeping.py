@@ -6,8 +6,8 @@ from scripted import fence, turns
 
 from rootstill.core import RunFolder
 from rootstill.rooms import load_rooms
-from rootstill.rooms.readers import formats, pool
 from rootstill.rooms.office import word_file
+from rootstill.rooms.readers import formats, pool
 
 
 @pytest.mark.parametrize("has_origins", [True, False], ids=["recorded", "first release"])

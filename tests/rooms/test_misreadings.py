@@ -22,9 +22,9 @@ from PIL import Image, ImageDraw
 from pptx.chart.data import CategoryChartData
 
 from rootstill.core.files import decode_text
+from rootstill.rooms.office import word_file
 from rootstill.rooms.readers import limits
 from rootstill.rooms.readers.number_formats import format_number
-from rootstill.rooms.office import word_file
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_mail_is_decoded_with_its_attachments_and_lists_those_that_it_cannot_rea
         "From: Société <a@b.example>\nSubject: Pénalité\n\nFee: 5 é\n\n[attachment Annexé.DOCX]\nAnnex\nInside"
     )
     assert "a;b €" in text and "Subject: Earlier\n\nForwarded text" in text and "scan.pdf could not be read" in text
-    assert list(store.unreadable) == ["m.eml > scan.pdf"]
+    assert list(store.unreadable) == ["m.eml > scan.pdf", "m.eml > t.csv > encoding"]  # Five bytes prove no code page.
 
 
 def test_mail_within_mail_stops_at_the_limit(read):
