@@ -34,7 +34,7 @@ def margin_of(values: Floats, weights: Weights, marks: Sequence[Marks] | None = 
     rooms, naive = len(values), float(values.var(ddof=1)) / len(values)
     if marks and (margin := _margin_from_criteria(naive, marks)) is not None:
         return margin
-    return widening(values, weights) * float(special.stdtrit(rooms - 1, 0.975)) * naive**0.5
+    return float(widening(values, weights) * special.stdtrit(rooms - 1, 0.975) * naive**0.5)
 
 
 def _margin_from_criteria(naive: float, marks: Sequence[Marks]) -> float | None:

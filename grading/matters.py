@@ -57,7 +57,7 @@ class Remark:
 
 def name_key(name: str) -> str:
     """Return the word by which a name is recognised: its number if it has one, or else its first word."""
-    found = [word.replace(",", "") for word in _WORD.findall(name.lower())] or [""]
+    found: list[str] = [word.replace(",", "") for word in _WORD.findall(name.lower())] or [""]
     return next((word for word in found if word.isdecimal() and len(word) > 4), found[0])
 
 

@@ -47,8 +47,8 @@ def _candidates(sketches: dict[int, Sketch]) -> Iterator[tuple[int, int]]:
         it.shingles[:INDEXED] if it.figures is None else np.append(it.shingles[:INDEXED], it.figures[: INDEXED // 2])
         for it in sketches.values()
     ]
-    owners = np.repeat(np.array(list(sketches), np.uint64), list(map(len, indexed)))
-    entries = np.sort(np.concatenate(indexed).astype(np.uint64) << 32 | owners)
+    numbers = np.repeat(np.array(list(sketches), np.uint64), list(map(len, indexed)))
+    entries = np.sort(np.concatenate(indexed).astype(np.uint64) << 32 | numbers)
     hashes, owners = entries >> 32, entries & 0xFFFFFFFF
     repeats = np.flatnonzero(hashes[1:] == hashes[:-1]) + 1
     holders = hashes.searchsorted(hashes[repeats], "right") - hashes.searchsorted(hashes[repeats])

@@ -45,7 +45,6 @@ _CLAUSES = {
     "insurance": "requires insurance",
     "uncapped_liability": "leaves some liability uncapped",
     "minimum_commitment": "has a minimum commitment",
-    "expiry": "has a fixed term",
     "license_grant": "grants a licence",
 }
 
@@ -59,6 +58,7 @@ def clause_fact(it: Engagement) -> Finding:
     """Return the fact that the contract has its clause."""
     assert it.term
     kind, section = it.term.kind, it.term.section
+    assert kind != "expiry"  # No memo can be checked for that claim.
     statement = f"states that the contract with {it.described} {_CLAUSES[kind]}"
     statement += f", and cites Section {section}" if section else ""
     return Finding("fact", f"{kind.replace('_', ' ')} clause", statement, (in_contract(it),), kind, section=section)
