@@ -6,7 +6,7 @@ rooms:
   build:
     kind: questions
     cuad_dir: ${ROOTSTILL_CUAD:-data/cuad}
-    train_rooms: 72
+    train_rooms: 60
     eval_rooms: 84
     min_docs: 5
     max_docs: 7
@@ -15,7 +15,7 @@ root:
   model: ibm-granite/granite-4.0-350m
   dtype: fastest
   context_tokens: 1024
-  max_tokens: 80
+  max_tokens: 72
   temperature: 0.8
   concurrency: 128
 # The reader is the untrained model in every arm. It is greedy, so no question about a contract is paid for twice.
