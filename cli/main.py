@@ -80,13 +80,16 @@ def plan(
     gpu_gb: Annotated[
         float | None, typer.Option(min=1, help="Plan for another machine, whose GPUs each have this much memory.")
     ] = None,
+    host_gb: Annotated[
+        float | None, typer.Option(min=1, help="That machine's own memory. By default twice its GPUs'.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check models, servers, kernels, sandbox and disk, and estimate tokens and memory. It loads no weights."""
+    """Check models, servers, kernels, sandbox and disk, and estimate memory, hours and cost. It loads no weights."""
     from rootstill.pipeline.plan import plan_run, refuse_stops
 
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-        checks = plan_run(load_config(run, overrides or ()), gpu_gb)
+        checks = plan_run(load_config(run, overrides or ()), gpu_gb, host_gb)
     if as_json:
         print_json([dataclasses.asdict(check) for check in checks])
     else:

@@ -32,7 +32,7 @@ subagent:
   presence_penalty: 1.5
 judge: {kind: llm, context_tokens: 131072}
 harness: {memo_chars: 200000}
-sampling: {per_room: 8, concurrency: 48}  # As many as `plan` says that the cache holds.
+sampling: {per_room: 8, concurrency: 24}  # As many as `plan` says that the cache holds.
 grading: {scope: acceptable}
 filter: {min_coverage: 0.8, min_score: 0.3, top_k: 3, reject: [lost_findings, copied_room, phantom_citations]}
 train: {lora_rank: 32, lora_alpha: 64, learning_rate: 1.0e-4, epochs: 2, batch_rows: 4}

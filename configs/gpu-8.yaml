@@ -5,6 +5,6 @@ root: {model: Qwen/Qwen3.6-35B-A3B, context_tokens: 131072, concurrency: 192}
 subagent: {concurrency: 1024}
 judge: {concurrency: 256}
 vllm: {replicas: 4, tensor_parallel: 2}
-sampling: {concurrency: 192}
+sampling: {concurrency: 72}
 train: {processes: 8, parallel: fsdp, batch_rows: 8, validation_share: 0.1}
 # For `rl` with rollouts beside the trainer: SET="rl.mode=async vllm.replicas=2 rl.trainer_gpus=[4,5,6,7]".

@@ -13,6 +13,7 @@ from rootstill.core.functions import FunctionRef
 from rootstill.core.records import Turn
 from rootstill.core.references import Source, protect_config, with_references
 from rootstill.core.roles import (
+    PLACEMENT,
     AuthorConfig,
     JudgeConfig,
     RoleConfig,
@@ -126,13 +127,13 @@ class VllmConfig(Section):
     executable: str = "vllm"
     """The program that a stage starts as `EXECUTABLE serve MODEL ...`."""
     gpu_memory: Annotated[float, Field(gt=0, le=1)] = 0.9
-    """The share of GPU memory for servers, split evenly between different models that run at once."""
+    """The share of a GPU's memory for the servers on it."""
     replicas: Count = 1
-    """Servers to start for each model, each on GPUs of its own."""
+    """Servers for roles with no `gpus`. Several models [divide them](sampling.md#placing-roles-on-gpus)."""
     tensor_parallel: Count = 1
     """GPUs for each server."""
     pause_for_training: bool = True
-    """The servers free the GPU while the trainer runs. Turn it off if they use different GPUs."""
+    """Servers on the trainer's GPUs free them while it runs. Turn it off if both fit side by side."""
     sleep: bool = True
     """They do so by [sleeping](sampling.md#warm-servers). Turn it off to stop and restart them, which frees all."""
     args: tuple[str, ...] = ()
@@ -513,12 +514,9 @@ class Serving:
 
     vllm: VllmConfig
     roles: dict[str, RoleConfig]
-    adapted: tuple[str, ...]
-    """The model of each role for which the run may train a LoRA adapter."""
+    adapted: tuple[RoleConfig, ...]
+    """The roles for which the run may train a LoRA adapter."""
     lora_rank: int
-
-    def lora_ranks(self, served: RoleConfig) -> list[int]:
-        return [self.lora_rank] * self.adapted.count(served.model)
 
 
 _INHERITING = ("subagent", "judge", "supervisor", "author")
@@ -584,7 +582,7 @@ class Config(Section):
                 and isinstance(judge := data["judge"], dict)
             ):
                 moved = any(role.get(key, judge.get(key)) != judge.get(key) for key in ("engine", "url"))
-                own = ("url", "api_key_env", "model_version") if moved else ()
+                own = ("url", "api_key_env", "model_version", *PLACEMENT) if moved else ()
                 return {key: value for key, value in judge.items() if key not in own} | role
             return completed(role)
 
@@ -670,7 +668,7 @@ class Config(Section):
     @property
     def serving(self) -> Serving:
         trained = [] if self.train.method == "full" else [getattr(self, role) for role in self.train.roles]
-        adapted = tuple(role.model for role in (*trained, self.supervisor) if role.needs_model)
+        adapted = tuple(role for role in (*trained, self.supervisor) if role.needs_model)
         return Serving(self.vllm, self.roles, adapted, max(trial.lora_rank for trial in self.trials.values()))
 
     def with_functions(

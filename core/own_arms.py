@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from rootstill.core.config import SAME_MODEL, SAME_SERVER, ArmConfig, Config, HarnessConfig
 from rootstill.core.errors import RootstillError
-from rootstill.core.roles import TRAINED_ROLES, RoleConfig, SupervisorConfig
+from rootstill.core.roles import PLACEMENT, TRAINED_ROLES, RoleConfig, SupervisorConfig
 
 TOOL_LOOP = {"max_turns": 200, "max_handovers": 0, "prompt": "default", "depth": 1, "tools": ()}
 """The defaults for an arm with `harness.kind=tools`, as in LAB."""
 _BELONGS_TO = {
-    "model": ("revision", "served_name", "model_version", "price", "extra_body"),
-    "engine": ("url", "api_key_env", "model_version", "extra_body"),
-    "url": ("api_key_env", "model_version"),
+    "model": ("revision", "served_name", "model_version", "price", "extra_body", "vllm_args"),
+    "engine": ("url", "api_key_env", "model_version", "extra_body", *PLACEMENT),
+    "url": ("api_key_env", "model_version", *PLACEMENT),
 }
 """The fields that an arm resets when it changes each key, so that no API key or price passes to another model."""
 
@@ -41,7 +41,7 @@ def teacher_sections(config: Config) -> Sections:
             harness=config.harness.changed(action=action, prompt=teacher.prompt or config.harness.prompt),
         )
     if teacher and "subagent" in config.taught_roles:
-        own = {*SAME_SERVER, *SAME_MODEL, "model_version", "extra_body", "concurrency"} - {"context_tokens"}
+        own = {*SAME_SERVER, *SAME_MODEL, *PLACEMENT, "model_version", "extra_body", "concurrency"} - {"context_tokens"}
         own |= {"thinking", "top_p", "top_k", "presence_penalty"} & teacher.model_fields_set
         sections = sections._replace(subagent=config.subagent.changed(**teacher.model_dump(include=own)))
     root_key, subagent_key = ("teacher" if role in config.taught_roles else role for role in TRAINED_ROLES)

@@ -19,7 +19,7 @@ from rootstill.core.redaction import (
 )
 
 _REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_FOR_SERVERS = {"url", "extra_body", "args", "api_key_env", "ray_address"}
+_FOR_SERVERS = {"url", "extra_body", "args", "vllm_args", "api_key_env", "ray_address"}
 """Whatever the environment supplies to these settings is taken for a secret."""
 
 

@@ -56,6 +56,9 @@ class Price(Section):
     cached_input: Annotated[float, Field(ge=0)] | None = None
 
 
+PLACEMENT = ("gpus", "tensor_parallel", "vllm_args")
+
+
 class RoleConfig(Section):
     """A model, where it runs, and how it samples."""
 
@@ -73,6 +76,12 @@ class RoleConfig(Section):
     """Which of the run's [models of this name](running.md#servers-that-move) is behind `url`, if the run must ask."""
     api_key_env: str | None = None
     """The environment variable that holds the server's key."""
+    gpus: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    """[The GPUs](sampling.md#placing-roles-on-gpus) for its own vLLM servers, such as `[0,1]`. Replicas fill them."""
+    tensor_parallel: Count | None = None
+    """GPUs for each of those servers. By default `vllm.tensor_parallel`, or all of `gpus` if they are fewer."""
+    vllm_args: tuple[str, ...] = ()
+    """Further arguments of those servers, after `vllm.args`."""
     dtype: Literal["auto", "float32", "bfloat16", "fastest"] = "auto"
     """`auto` is bfloat16 on a GPU and float32 on a CPU. `fastest` is bfloat16 also on a CPU that has it built in."""
     context_tokens: Count = 32768
@@ -138,6 +147,23 @@ class RoleConfig(Section):
     def _null_is_empty(cls, fields: Any) -> Any:
         return {} if fields is None else fields
 
+    @field_validator("gpus", "vllm_args", mode="before")
+    @classmethod
+    def _null_is_none(cls, values: Any) -> Any:
+        return () if values is None else values
+
+    @field_validator("gpus")
+    @classmethod
+    def _has_each_once(cls, gpus: tuple[int, ...]) -> tuple[int, ...]:
+        if len(set(gpus)) < len(gpus):
+            raise ValueError("it names a GPU twice")
+        return tuple(sorted(gpus))
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it says where or how its servers run."""
+        return bool(self.gpus or self.tensor_parallel or self.vllm_args)
+
     @property
     def urls(self) -> tuple[str, ...]:
         return (self.url,) if isinstance(self.url, str) else self.url or ()
@@ -175,6 +201,8 @@ class RoleConfig(Section):
             raise ValueError("a server gets one credential; remove `api_key_env`, or the login in `url`")
         if not self.has_token_ids and not self.url:
             raise ValueError(f"the {self.engine} engine needs a `url`")
+        if self.is_placed and not self.needs_own_server:
+            raise ValueError("`gpus`, `tensor_parallel` and `vllm_args` need `engine: vllm` and no `url`; remove them")
         if self.in_process and self.url:
             raise ValueError(
                 f"the {self.engine} engine runs in process; remove `url`, or set `engine` to vllm or openai"

@@ -10,9 +10,12 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+GB = 2**30
+"""As memory is sold, and as nvidia-smi and `free` count it."""
 LEAST_DRIVER = {"12": 525, "13": 580}
 """The oldest NVIDIA driver for each major version of CUDA."""
 
@@ -35,25 +38,33 @@ class Hardware:
         return self.gpu_bytes if self.gpus else self.host_bytes
 
     def __str__(self) -> str:
-        gpus = f"{self.gpus} x {self.gpu_bytes / 1e9:.0f} GB GPU" if self.gpus else "no GPU"
-        return f"{gpus}, {self.host_bytes / 1e9:.0f} GB of host memory" + (" (assumed)" if self.assumed else "")
+        gpus = f"{self.gpus} x {self.gpu_bytes / GB:.0f} GB GPU" if self.gpus else "no GPU"
+        return f"{gpus}, {self.host_bytes / GB:.0f} GB of host memory" + (" (assumed)" if self.assumed else "")
 
 
 def local_hardware() -> Hardware:
     """Measure this machine through nvidia-smi, since asking torch would take memory on the GPU."""
-    host = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):  # A container's.
-        with contextlib.suppress(OSError, ValueError):
-            host = min(host, int(Path(limit).read_text()))
+    host = min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *cgroup_limits()])
     sizes = [int(mebibytes) << 20 for mebibytes in _query_gpus("memory.total") if mebibytes.isdigit()]
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         sizes = sizes[: sum(name not in ("", "-1") for name in visible.split(","))]
     return Hardware(len(sizes), min(sizes, default=0), host)
 
 
-def assumed_hardware(gpus: int, gpu_gb: float) -> Hardware:
-    """Describe a rented box: its cards are sold by the GiB, and its host has about twice their memory."""
-    return Hardware(gpus, gpu_gb * 2**30, 2 * gpus * gpu_gb * 2**30, assumed=True)
+def cgroup_limits(memberships: Path = Path("/proc/self/cgroup"), mount: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
+    """Yield the memory limits of this process's cgroup and of all above it, such as a SLURM job's or a container's."""
+    files = {"": (mount, "memory.max"), "memory": (mount / "memory", "memory.limit_in_bytes")}  # Versions 2 and 1.
+    for line in memberships.read_text().splitlines() if memberships.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        for top, file in (files[controller] for controller in controllers.split(",") if controller in files):
+            for group in (own := Path(name.lstrip("/")), *own.parents):
+                with contextlib.suppress(OSError, ValueError):  # With no limit, the file is missing or says "max".
+                    yield int((top / group / file).read_text())
+
+
+def assumed_hardware(gpus: int, gpu_gb: float, host_gb: float | None = None) -> Hardware:
+    """Describe a rented box. Its host has about twice the memory of its cards, unless `host_gb` is given."""
+    return Hardware(gpus, gpu_gb * GB, (host_gb or 2 * gpus * gpu_gb) * GB, assumed=True)
 
 
 def driver_version() -> str:

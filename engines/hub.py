@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from rootstill.core.errors import RootstillError
 from rootstill.core.hashing import digest
@@ -37,11 +38,11 @@ def resolve_revision(model: str, revision: str | None) -> str | None:
         return _model_file(model, revision, "config.json").parent.name
 
 
-def model_type_of(model: str, revision: str | None) -> str:
-    """Return the `model_type` of a model's text decoder."""
+def text_config_of(model: str, revision: str | None) -> dict[str, Any]:
+    """Return the settings of a model's text decoder. It does not import torch."""
     with loading(model):
         config = json.loads(_model_file(model, revision, "config.json").read_bytes())
-    return str((config.get("text_config") or config).get("model_type"))
+    return dict(config.get("text_config") or config)
 
 
 def vocabulary_hash(model: str, revision: str | None) -> str:

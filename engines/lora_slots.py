@@ -9,7 +9,8 @@ from safetensors import safe_open
 
 from rootstill.core.artefacts import Adapter
 from rootstill.core.roles import RoleConfig
-from rootstill.engines.hub import model_type_of
+from rootstill.engines.hardware import local_hardware
+from rootstill.engines.hub import text_config_of
 
 _ATTENTION = ("q_proj", "k_proj", "v_proj", "o_proj")
 _LINEAR_ATTENTION = ("in_proj_qkv", "in_proj_z", "in_proj_a", "in_proj_b", "out_proj")
@@ -23,10 +24,15 @@ def lora_targets(role: RoleConfig, adapters: Iterable[Adapter] = ()) -> tuple[st
 
     That is so if one of `adapters`, made elsewhere, changes other layers: vLLM would leave those out with no error.
     """
-    targets = _TARGETS.get(model_type_of(role.model, role.revision), ())
+    targets = _TARGETS.get(text_config_of(role.model, role.revision).get("model_type", ""), ())
     layers = (layer for adapter in adapters if adapter.weights_file.exists() for layer in _adapted_layers(adapter))
     fit = targets and all(layer.rpartition(".")[2] in targets and ".experts" not in layer for layer in layers)
     return targets if fit else ()
+
+
+def slots_slow_it(role: RoleConfig) -> bool:
+    """Say whether a model is slower with empty LoRA slots. On a GPU, a mixture of experts loses its fastest kernel."""
+    return local_hardware().gpus > 0 and bool(text_config_of(role.model, role.revision).get("num_experts_per_tok"))
 
 
 def _adapted_layers(adapter: Adapter) -> set[str]:

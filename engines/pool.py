@@ -11,18 +11,21 @@ from rootstill.core.config import Serving
 from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.chat_format import ChatFormat
+from rootstill.engines.hardware import local_hardware
 from rootstill.engines.http import Replicas, Server
 from rootstill.engines.hub import load_format
 from rootstill.engines.identity import confirm
 from rootstill.engines.load import recording_load
-from rootstill.engines.lora_slots import lora_targets
+from rootstill.engines.lora_slots import lora_targets, slots_slow_it
 from rootstill.engines.openai_chat import Dialect, OpenAIModel
+from rootstill.engines.placement import ServerKey, place, ranks_to_come, server_of
 from rootstill.engines.preflight import preflight
+from rootstill.engines.sleeping import TrainerNeeds
 from rootstill.engines.standby import current_standby
 from rootstill.engines.token_model import TokenModel
 from rootstill.engines.types import Decoding, Sample, TokenEngine
 from rootstill.engines.vllm_client import VllmEngine
-from rootstill.engines.vllm_process import serve_arguments, weights_of
+from rootstill.engines.vllm_process import serve_arguments
 from rootstill.engines.warm import warm_urls
 
 Model = TokenModel | OpenAIModel
@@ -54,7 +57,7 @@ class EnginePool:
         self._serving, self._run, self._later, self._split = serving, run, later, split
         self._roles = list(serving.roles.values())
         self._dialects: dict[RoleConfig, Dialect] = {}  # Of the roles that have passed `check_ahead`.
-        self._engines: dict[tuple[object, ...], TokenEngine] = {}
+        self._engines: dict[ServerKey, TokenEngine] = {}
         self._running = AsyncExitStack()
 
     async def aclose(self) -> None:
@@ -66,7 +69,7 @@ class EnginePool:
 
         `adapters` are those that the first roles will use, one each.
         """
-        if any(adapters) or any(weights_of(role) not in self._engines for role in roles):
+        if any(adapters) or any(self._server_of(role) not in self._engines for role in roles):
             await self.aclose()
         await self.check_ahead(roles)
         self._roles += roles  # An arm's roles may need more of a server than the config's own.
@@ -76,19 +79,19 @@ class EnginePool:
             for role, adapter in pairs
             if adapter and not adapter.rank
         }
-        servers = len({weights_of(role) for role in (*roles, *tuned.values()) if role.needs_own_server})
+        together = [*roles, *tuned.values()]
         models: list[Model] = []
         for role, adapter in pairs:
             if not role.has_token_ids:
                 await confirm(self._run.home, role, self._name(role), role.urls)
                 models.append(OpenAIModel(await self._attach(role.urls, role), role, self._dialects[role]))
                 continue
-            if (key := weights_of(role)) not in self._engines:
-                loras = [lora for other, lora in pairs if lora and lora.rank and weights_of(other) == key]
-                self._engines[key] = await self.start_engine(role, servers, loras)
+            if (key := self._server_of(role)) not in self._engines:
+                loras = [lora for other, lora in pairs if lora and lora.rank and self._server_of(other) == key]
+                self._engines[key] = await self.start_engine(role, together, loras)
             engine = self._engines[key]
             if role in tuned:
-                engine = _BaseAndTuned(engine, await self.start_engine(tuned[role], servers, []))
+                engine = _BaseAndTuned(engine, await self.start_engine(tuned[role], together, []))
             await engine.check(role, adapter)
             models.append(TokenModel(engine, self._format(role), role))
         return models
@@ -101,8 +104,10 @@ class EnginePool:
                 await preflight(self._name(role), role, chat_format, dialect := Dialect())
                 self._dialects[role] = dialect
 
-    async def start_engine(self, role: RoleConfig, servers: int, loras: Sequence[Adapter]) -> TokenEngine:
-        """Attach to the role's server, load its model, or start vLLM as one of `servers` that share the GPU."""
+    async def start_engine(
+        self, role: RoleConfig, together: Sequence[RoleConfig], loras: Sequence[Adapter]
+    ) -> TokenEngine:
+        """Attach to the role's server, load its model, or start vLLM so that the roles that work `together` fit."""
         if role.url:
             return await self._vllm_engine(role.urls, role, role.served_name or role.model)
         pinned, standby = self._run.pinned_role(role), current_standby()
@@ -111,18 +116,30 @@ class EnginePool:
             from rootstill.engines.grammars import Grammars
             from rootstill.engines.weights import default_device, load_model
 
-            standby.free_gpu(self._serving.vllm)
+            standby.free_gpus(self._serving.vllm, TrainerNeeds())
             engine = EmbeddedEngine(load_model(pinned, default_device()), Grammars(lambda: self._format(role)))
             return await self._running.enter_async_context(aclosing(engine))
-        if (urls := await warm_urls(self._run, pinned, loras)) is None:
-            ranks, to_come = [lora.rank for lora in loras], self._serving.lora_ranks(role) if standby.will_adapt else []
-            if len(ranks) <= len(to_come) and all(rank <= to_come[0] for rank in ranks):
-                ranks = to_come  # So that one server fits every stage.
-            roles, gpu_memory = self._roles, self._serving.vllm.gpu_memory / servers
-            arguments = serve_arguments(pinned, roles, gpu_memory, ranks, lora_targets(pinned, loras) if ranks else ())
-            lent = standby.lend(self._serving.vllm, pinned, arguments, self._run.logs)
+        if (urls := await warm_urls(self._run, pinned, key := self._server_of(role), loras)) is None:
+            ranks = self._lora_ranks(pinned, key, loras)
+            placement = place(together, self._serving, local_hardware())[key]
+            users = [other for other in (role, *self._roles) if other.needs_model and self._server_of(other) == key]
+            arguments = serve_arguments(pinned, users, placement, ranks, lora_targets(pinned, loras) if ranks else ())
+            lent = standby.lend(self._serving.vllm, pinned, placement, arguments, self._run.logs)
             urls = (await self._running.enter_async_context(lent)).urls
         return await self._vllm_engine(urls, role, role.model)
+
+    def _lora_ranks(self, role: RoleConfig, key: ServerKey, loras: Sequence[Adapter]) -> list[int]:
+        """Choose a server's LoRA slots: also those that later stages need, unless a restart costs less than they do."""
+        standby, ranks = current_standby(), [lora.rank for lora in loras]
+        if loras:
+            standby.have_adapted.add(key)
+        if not standby.will_adapt or (key not in standby.have_adapted and slots_slow_it(role)):
+            return ranks
+        to_come = ranks_to_come(key, self._serving)
+        return to_come if len(ranks) <= len(to_come) and all(rank <= to_come[0] for rank in ranks) else ranks
+
+    def _server_of(self, role: RoleConfig) -> ServerKey:
+        return server_of(role, self._serving)
 
     async def _vllm_engine(self, urls: Sequence[str], role: RoleConfig, name: str) -> VllmEngine:
         await confirm(self._run.home, role, self._name(role), urls)

@@ -28,6 +28,8 @@ from rootstill.core.roles import RoleConfig
 from rootstill.engines.downloads import download_kernels, download_weights, stored_bytes
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.http import Server
+from rootstill.engines.placement import Placement
+from rootstill.engines.sleeping import Sleeper
 
 LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 """The only values that `--max-lora-rank` takes."""
@@ -41,11 +43,6 @@ _OWN_WEIGHTS = ("--download-dir", "--load-format")
 """With these arguments vLLM does not read the weights in the hub's cache."""
 
 
-def weights_of(role: RoleConfig) -> tuple[object, ...]:
-    """Return the key of the role's engine. Roles with the same key share one."""
-    return role.engine, role.model, role.revision, role.dtype, role.urls, role.served_name
-
-
 def served_rank(rank: int) -> int:
     """Round a LoRA rank up to one that vLLM takes."""
     return min(allowed for allowed in LORA_RANKS if allowed >= rank)
@@ -54,21 +51,22 @@ def served_rank(rank: int) -> int:
 def serve_arguments(
     role: RoleConfig,
     roles: Collection[RoleConfig],
-    gpu_memory: float,
+    placement: Placement,
     lora_ranks: Collection[int],
     lora_targets: Collection[str] = (),
 ) -> list[str]:
-    """Build the arguments for one server of `role`'s model, which fits those of `roles` that share it."""
-    roles = {other for other in roles if other.needs_model and other.model == role.model and not other.url}
+    """Build the arguments for one server of `role`'s model, which fits all the `roles` that share it."""
     arguments = ["serve", role.model, "--host", "127.0.0.1", "--language-model-only"]  # No role sends images.
     arguments += ["--max-model-len", str(max(other.context_tokens for other in roles))]
-    arguments += ["--gpu-memory-utilization", f"{gpu_memory:.3f}", "--enable-prefix-caching"]
+    arguments += ["--gpu-memory-utilization", f"{placement.gpu_memory:.3f}", "--enable-prefix-caching"]
     # Hybrid models such as Qwen3.5 can resume only from a saved state. By default vLLM keeps just the one near the end
     # of a prompt, which may lie in the instruction, and then a second reader of the document computes it all again.
     arguments += ["--prefix-cache-retention-interval", "None", "--enable-prompt-tokens-details"]
     arguments += ["--generation-config", "vllm", "--logprobs-mode", "raw_logprobs", "--scheduling-policy", "priority"]
     # vLLM's default of 1,024 is refused for a hybrid model such as Qwen3.5 when its cache is small.
-    arguments += ["--max-num-seqs", str(min(sum(other.concurrency for other in roles), 512))]
+    arguments += ["--max-num-seqs", str(min(sum(other.concurrency for other in set(roles)), 512))]
+    if placement.tensor_parallel > 1:
+        arguments += ["--tensor-parallel-size", str(placement.tensor_parallel)]
     if role.revision:
         arguments += ["--revision", role.revision, "--tokenizer-revision", role.revision]
     if role.dtype not in ("auto", "fastest"):
@@ -81,29 +79,20 @@ def serve_arguments(
     return arguments
 
 
-def _gpu_settings(config: VllmConfig) -> list[dict[str, str]]:
-    """Return the environment variables that give each replica its GPUs."""
-    if config.replicas == 1:
-        return [{}]
-    size, wanted = config.tensor_parallel, config.replicas * config.tensor_parallel
+def _gpu_settings(placement: Placement) -> list[dict[str, str]]:
+    """Return the environment variables that give each replica its GPUs, from those that this process may use."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    gpus = visible.split(",") if visible else [str(number) for number in range(wanted)]
-    if len(gpus) < wanted:
-        raise RootstillError(
-            f"vllm.replicas times vllm.tensor_parallel is {wanted} GPUs, and CUDA_VISIBLE_DEVICES has {len(gpus)}"
-        )
-    return [{"CUDA_VISIBLE_DEVICES": ",".join(gpus[first : first + size])} for first in range(0, wanted, size)]
+    if visible == "":
+        return [{} for _ in placement.replicas]
+    wanted = max(placement.gpus) + 1
+    if len(names := visible.split(",") if visible else list(map(str, range(wanted)))) < wanted:
+        raise RootstillError(f"the servers need {wanted} GPUs, and CUDA_VISIBLE_DEVICES has {len(names)}")
+    return [{"CUDA_VISIBLE_DEVICES": ",".join(names[gpu] for gpu in gpus)} for gpus in placement.replicas]
 
 
 def shares_gpu(config: VllmConfig) -> bool:
     """Say whether servers and trainer must take turns. On a CPU, both just stay."""
     return config.pause_for_training and local_hardware().gpus > 0
-
-
-def fits_on_host(config: VllmConfig, role: RoleConfig, trainer_copies: int = 0) -> bool:
-    """Say whether the host may hold the weights of sleeping servers, and so many copies of a waiting trainer's."""
-    weights = stored_bytes(role.model, role.revision) * (config.replicas + trainer_copies)
-    return config.sleep and weights < 0.7 * local_hardware().host_bytes
 
 
 @dataclass(frozen=True)
@@ -142,8 +131,8 @@ class Launched:
 class Servers:
     """The running replicas of one model."""
 
-    def __init__(self, replicas: list[Launched], running: contextlib.ExitStack, can_sleep: bool) -> None:
-        self.urls = [replica.url for replica in replicas]
+    def __init__(self, replicas: list[Launched], running: contextlib.ExitStack, can_sleep: bool, size: Sleeper) -> None:
+        self.urls, self.size = [replica.url for replica in replicas], size
         self._replicas, self._running, self._can_sleep = replicas, running, can_sleep
         self._asleep = False
 
@@ -187,34 +176,37 @@ def _search_path() -> str:
 
 
 def _environment() -> dict[str, str]:
-    return os.environ | {"PATH": _search_path(), "VLLM_NO_USAGE_STATS": "1", "VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1"}
+    return os.environ | {"PATH": _search_path(), "VLLM_NO_USAGE_STATS": "1"}
 
 
-async def start_servers(config: VllmConfig, role: RoleConfig, arguments: list[str], logs: Path) -> Servers:
+async def start_servers(
+    config: VllmConfig, role: RoleConfig, placement: Placement, arguments: list[str], logs: Path
+) -> Servers:
     """Start the replicas of one model side by side, and return once all answer. The caller stops them."""
-    require_expanded(config.args)
-    command = [find_executable(config), *arguments]
-    if config.tensor_parallel > 1:
-        command += ["--tensor-parallel-size", str(config.tensor_parallel)]
-    environments = _gpu_settings(config)
-    if not any(argument.replace("_", "-").startswith(_OWN_WEIGHTS) for argument in config.args):
+    require_expanded(placement.args)
+    command, variables = [find_executable(config), *arguments], {}
+    if not any(argument.replace("_", "-").startswith(_OWN_WEIGHTS) for argument in placement.args):
         await download_weights(role.model, role.revision)
     if local_hardware().gpus:
         await download_kernels(command[0], _environment(), logs / "download-kernels.log", config.start_timeout_s)
-    if can_sleep := shares_gpu(config) and fits_on_host(
-        config, role, trainer_copies=1
-    ):  # Its routes exist only in vLLM's development mode.
+        note(f"{role.model} gets {placement}")
+    if "--enable-lora" in arguments:
+        variables["VLLM_ALLOW_RUNTIME_LORA_UPDATING"] = "1"
+    if can_sleep := shares_gpu(config) and config.sleep:
         command.append("--enable-sleep-mode")
-        environments = [environment | {"VLLM_SERVER_DEV_MODE": "1"} for environment in environments]
+        variables["VLLM_SERVER_DEV_MODE"] = "1"  # Only then has vLLM the routes for sleeping.
+    environments = [variables | gpus for gpus in _gpu_settings(placement)]
     with contextlib.ExitStack() as running:
         replicas = [
-            running.enter_context(_launch([*command, "--port", str(port), *config.args], own, role, port, logs))
+            running.enter_context(_launch([*command, "--port", str(port), *placement.args], own, role, port, logs))
             for own, port in zip(environments, _free_ports(len(environments)), strict=True)
         ]
         for replica in replicas:
             async with contextlib.aclosing(Server(replica.url, role)) as server:
                 await _until_ready(server, replica, config.start_timeout_s)
-        return Servers(replicas, running.pop_all(), can_sleep)
+        return Servers(
+            replicas, running.pop_all(), can_sleep, Sleeper(placement, stored_bytes(role.model, role.revision))
+        )
 
 
 def _free_ports(count: int) -> list[int]:

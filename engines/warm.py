@@ -1,7 +1,7 @@
 """`serve`: vLLM servers that stay up between stages, and how the stages find them.
 
 They meet in `RUN_DIR/serve/HOST/`. `serve` holds `serving.lock`, and lists its servers in `servers.json` while they
-answer. The trainer holds `training.lock`, and `serve` frees the GPU for that long.
+answer. The trainer writes its needs to `trainer.json` and holds `training.lock`, and `serve` frees its GPUs meanwhile.
 """
 
 import asyncio
@@ -14,14 +14,18 @@ from pathlib import Path
 from rootstill.core.artefacts import Adapter
 from rootstill.core.config import Config, VllmConfig
 from rootstill.core.errors import RootstillError
+from rootstill.core.hashing import digest
 from rootstill.core.processes import holding, is_held
 from rootstill.core.progress import note
 from rootstill.core.records import Stored
 from rootstill.core.roles import RoleConfig
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.hardware import local_hardware
 from rootstill.engines.hub import resolve_revision
 from rootstill.engines.identity import weights_digest
 from rootstill.engines.lora_slots import lora_targets
+from rootstill.engines.placement import ServerKey, place, ranks_to_come, server_of
+from rootstill.engines.sleeping import TrainerNeeds
 from rootstill.engines.standby import current_standby, keeping_servers
 from rootstill.engines.vllm_process import Servers, serve_arguments, shares_gpu
 
@@ -40,15 +44,17 @@ def _meeting_folder(run: RunFolder) -> Path:
     return run.home.path / "serve" / socket.gethostname()
 
 
-def _server_name(role: RoleConfig) -> str:
+def _server_name(role: RoleConfig, key: ServerKey) -> str:
     version = resolve_revision(role.model, role.revision) or f"the weights {str(weights_digest(role.model))[:8]}"
-    return f"{role.model} at {version} in {role.dtype}"
+    gpus = f" on GPUs {','.join(map(str, key.gpus))}" if key.gpus else ""
+    flags = f" with the arguments {digest([key.tensor_parallel, key.vllm_args])[:8]}"
+    return f"{role.model} at {version} in {role.dtype}{gpus}{flags * bool(key.tensor_parallel or key.vllm_args)}"
 
 
 async def keep_warm(config: Config) -> None:
     """Serve the run's models until this is cancelled or a server dies."""
     config, run = config.for_any_stage(), RunFolder(config.run_dir)
-    served = [run.pinned_role(role) for role in config.roles.values() if role.needs_own_server]
+    served = [role for role in config.roles.values() if role.needs_own_server]
     if not served:
         raise RootstillError("there is nothing to serve: no role has `engine: vllm` without a `url`")
     folder = _meeting_folder(run)
@@ -64,27 +70,27 @@ async def keep_warm(config: Config) -> None:
                 await asyncio.sleep(POLL_S)
                 continue
             with holding(folder / "gpu.lock", "another `serve` has not stopped yet"):
-                models = {_server_name(role): role for role in reversed(served)}
-                await _serve_until(trainer_has_turn, config, models, folder)
-                current_standby().free_gpu(config.vllm)
+                await _serve_until(trainer_has_turn, config, served, run)
+                current_standby().free_gpus(config.vllm, TrainerNeeds.load(folder / "trainer.json"))
             note("serve: the trainer has the GPU")
 
 
-async def _serve_until(enough: Callable[[], bool], config: Config, models: dict[str, RoleConfig], folder: Path) -> None:
+async def _serve_until(enough: Callable[[], bool], config: Config, roles: Sequence[RoleConfig], run: RunFolder) -> None:
     """Start or wake the servers, and list them until `enough`."""
     servers: dict[str, Servers] = {}
+    serving, folder, few_slots = config.serving, _meeting_folder(run), []
     imported = [Adapter(arm.adapter) for arm in config.eval.arms.values() if isinstance(arm.adapter, Path)]
-    targets = {name: lora_targets(role, imported) for name, role in models.items()}
     async with contextlib.AsyncExitStack() as running:
-        for name, role in models.items():
-            gpu_memory = config.vllm.gpu_memory / len(models)
-            arguments = serve_arguments(
-                role, config.roles.values(), gpu_memory, config.serving.lora_ranks(role), targets[name]
-            )
-            lent = current_standby().lend(config.vllm, role, arguments, RunFolder(config.run_dir).logs)
+        for key, placement in place(roles, serving, local_hardware()).items():
+            users = [role for role in roles if server_of(role, serving) == key]
+            pinned = run.pinned_role(users[0])
+            name, targets = _server_name(pinned, key), lora_targets(pinned, imported)
+            arguments = serve_arguments(pinned, users, placement, ranks_to_come(key, serving), targets)
+            lent = current_standby().lend(config.vllm, pinned, placement, arguments, run.logs)
             servers[name] = await running.enter_async_context(lent)
+            few_slots += [name] if targets else []
         urls = {name: replicas.urls for name, replicas in servers.items()}
-        WarmServers(urls=urls, few_lora_slots=tuple(filter(targets.get, targets))).save(folder / "servers.json")
+        WarmServers(urls=urls, few_lora_slots=tuple(few_slots)).save(folder / "servers.json")
         running.callback((folder / "servers.json").unlink, missing_ok=True)
         note(f"serve: ready. Stages with run_dir={config.run_dir} use these servers until you press Ctrl-C")
         while not enough():
@@ -93,24 +99,25 @@ async def _serve_until(enough: Callable[[], bool], config: Config, models: dict[
             await asyncio.sleep(POLL_S)
 
 
-async def warm_urls(run: RunFolder, role: RoleConfig, adapters: Sequence[Adapter] = ()) -> list[str] | None:
+async def warm_urls(run: RunFolder, role: RoleConfig, key: ServerKey, adapters: Sequence[Adapter]) -> list[str] | None:
     """Return where `serve` has this role's model, waiting while it starts; or None if `serve` is not running."""
     folder, told = _meeting_folder(run), False
     while is_held(folder / "serving.lock"):
         with contextlib.suppress(FileNotFoundError):
+            name = _server_name(role, key)
             urls = (listing := WarmServers.load(folder / "servers.json")).urls
-            if _server_name(role) not in urls:
+            if name not in urls:
                 raise RootstillError(
-                    f"`serve` holds the GPU with {', '.join(urls)}, and this stage needs {_server_name(role)}; "
+                    f"`serve` holds the GPU with {', '.join(urls)}, and this stage needs {name}; "
                     "start `serve` again with the same settings, or stop it"
                 )
-            if _server_name(role) in listing.few_lora_slots and not lora_targets(role, adapters):
+            if name in listing.few_lora_slots and not lora_targets(role, adapters):
                 raise RootstillError(
                     f"`serve` has no LoRA slots for some layers that {adapters[0].path} adapts; "
                     "start `serve` again with this arm in its config, or stop it"
                 )
             note(f"using the server of `serve` for {role.model}")
-            return urls[_server_name(role)]
+            return urls[name]
         if not told:
             note("waiting for the servers of `serve`")
             told = True
@@ -119,11 +126,12 @@ async def warm_urls(run: RunFolder, role: RoleConfig, adapters: Sequence[Adapter
 
 
 @contextlib.contextmanager
-def gpu_freed(config: VllmConfig, run: RunFolder) -> Iterator[None]:
+def gpu_freed(config: VllmConfig, run: RunFolder, trainer: TrainerNeeds) -> Iterator[None]:
     """Keep this command's idle servers, and those of `serve`, off a GPU that they share with the trainer."""
     folder = _meeting_folder(run)
+    trainer.save(folder / "trainer.json")
     with holding(folder / "training.lock", f"another process is training in {run.path}"):
-        current_standby().free_gpu(config)
+        current_standby().free_gpus(config, trainer)
         if shares_gpu(config) and is_held(folder / "gpu.lock"):
             note("train: waiting for `serve` to free the GPU")
             deadline = time.monotonic() + config.start_timeout_s

@@ -14,6 +14,7 @@ from rootstill.core.progress import note, reporting_to
 from rootstill.core.records import SPLITS, Activity, Rollout
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.hardware import local_hardware
+from rootstill.engines.placement import gpus_wanted
 from rootstill.engines.standby import keeping_servers
 from rootstill.eval.statistics import POWER, rooms_needed
 from rootstill.filtering.advice import advice
@@ -206,7 +207,7 @@ def project(
     repeats = {"eval": 1, "validation": 1, "train": trainings}
     hours = {stage: repeats.get(stage, config.rounds) * time / 3600 for stage, time in seconds.items()}
     stage_gpus = {"train": config.train.all_processes}
-    serving = config.vllm.replicas * config.vllm.tensor_parallel
+    serving = max(1, gpus_wanted(config.serving))
     return {
         "format": 1,
         "acceptance": acceptance,

@@ -13,16 +13,19 @@ from rootstill.core.records import SPLITS
 from rootstill.core.redaction import redact
 from rootstill.core.roles import RoleConfig, TrainedRole
 from rootstill.core.run_folder import RunFolder
+from rootstill.engines.footprint import count_weights, shape_of
 from rootstill.engines.hardware import Hardware, assumed_hardware, driver_version, local_hardware, missing_build_tools
 from rootstill.engines.hub import load_format
+from rootstill.engines.placement import gpus_wanted, server_of
 from rootstill.engines.pool import EnginePool
 from rootstill.engines.vllm_process import find_executable
 from rootstill.engines.weights import check_gpu_usable
 from rootstill.harness.prompts import prompt_of
 from rootstill.harness.sandbox import settle_sandbox
-from rootstill.pipeline import estimates
+from rootstill.pipeline import budgets, estimates
 from rootstill.pipeline.checks import check_ahead
-from rootstill.pipeline.estimates import Check, guarded
+from rootstill.pipeline.findings import Check, guarded
+from rootstill.pipeline.forecast import forecast
 from rootstill.pipeline.opening import for_writing
 from rootstill.rooms.room import Room
 from rootstill.rooms.run_rooms import NotPrepared, Rooms
@@ -30,10 +33,12 @@ from rootstill.training.model import Route
 from rootstill.training.trial import try_training
 
 
-def plan_run(config: Config, gpu_gb: float | None = None) -> list[Check]:
-    """Check the run on this machine, or on one whose GPUs each have `gpu_gb` of memory."""
-    gpus = max(config.train.processes, config.vllm.replicas * config.vllm.tensor_parallel)
-    hardware = assumed_hardware(gpus, gpu_gb) if gpu_gb else local_hardware()
+def plan_run(config: Config, gpu_gb: float | None = None, host_gb: float | None = None) -> list[Check]:
+    """Check the run on this machine, or on one whose GPUs each have `gpu_gb` of memory and its host `host_gb`."""
+    if host_gb and not gpu_gb:
+        raise RootstillError("--host-gb describes another machine; give its --gpu-gb too")
+    gpus = max(config.train.processes, gpus_wanted(config.serving), *(gpu + 1 for gpu in config.rl.trainer_gpus))
+    hardware = assumed_hardware(gpus, gpu_gb, host_gb) if gpu_gb else local_hardware()
     with for_writing(config, may_prepare=False) as experiment:
         rooms: Rooms = {"train": [], "eval": []}
 
@@ -72,11 +77,14 @@ def _checks(config: Config, hardware: Hardware, train: Sequence[Room], held_out:
         yield from guarded("sandbox", lambda: _sandbox(config, [*train, *held_out]))
     yield from estimates.count_tokens(config, train, held_out)
     if all(check.verdict != "STOP" for check in models):
-        yield from guarded("serving", lambda: estimates.check_serving(config, hardware))
+        yield from (serving := list(guarded("serving", lambda: budgets.check_serving(config, hardware))))
+        if any(check.topic == "serving" for check in serving):  # All else rests on the servers' places.
+            return
         for name in config.train.roles:
             can_try = not hardware.assumed and all(check.verdict != "STOP" for check in gpu_checks)
             yield from _training(config, name, hardware, can_try)
         yield from guarded("disk", lambda: estimates.check_disk(config, hardware, train, held_out))
+        yield from guarded("hours", lambda: forecast(config, hardware, train, held_out))
 
 
 def _training(config: Config, name: TrainedRole, hardware: Hardware, can_try: bool) -> Iterator[Check]:
@@ -86,7 +94,7 @@ def _training(config: Config, name: TrainedRole, hardware: Hardware, can_try: bo
             "train", "warn", f"the {role.engine} engine yields no token ids, so this run cannot train the {name}"
         )
         return
-    yield from (checks := list(guarded("train", lambda: estimates.check_training(config, hardware, name))))
+    yield from (checks := list(guarded("train", lambda: budgets.check_training(config, hardware, name))))
     if can_try and all(check.verdict != "STOP" for check in checks):
         yield from guarded("trial", lambda: _trial(config, name))
 
@@ -121,19 +129,20 @@ def _model(config: Config, name: str, role: RoleConfig) -> Iterator[Check]:
     if not role.has_token_ids:
         return
     has_tools = load_format(role.model, RunFolder(config.run_dir).revision_of(role)).has_tools
-    shape = estimates.shape_of(role)
+    shape = shape_of(role)
     limit = getattr(shape.get_decoder().config, "max_position_embeddings", role.context_tokens)
-    if role.context_tokens > limit and role.needs_own_server and not _may_extend(config):
+    if role.context_tokens > limit and role.needs_own_server and not _may_extend(config, role):
         yield Check(name, "STOP", f"{role.model} takes {limit:,} tokens; lower {name}.context_tokens")
     elif name == "root" and config.harness.action == "tool" and not has_tools:
         yield Check(name, "STOP", f"the chat template of {role.model} has no tool calls; set harness.action=fence")
     else:
-        text = f"{role.model}: {estimates.count_weights(shape) / 1e9:.2f}B weights, made for {limit:,} tokens"
+        text = f"{role.model}: {count_weights(shape) / 1e9:.2f}B weights, made for {limit:,} tokens"
         yield Check(name, "warn" if role.context_tokens > limit else "ok", text)
 
 
-def _may_extend(config: Config) -> bool:
-    return any(argument.startswith("--hf-overrides") for argument in config.vllm.args)
+def _may_extend(config: Config, role: RoleConfig) -> bool:
+    arguments = (*config.vllm.args, *server_of(role, config.serving).vllm_args)
+    return any(argument.startswith("--hf-overrides") for argument in arguments)
 
 
 def _server(config: Config, name: str, role: RoleConfig) -> Iterator[Check]:

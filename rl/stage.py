@@ -15,8 +15,12 @@ from rootstill.core.config import ADAPTER_SHAPE, Config
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, progress
 from rootstill.core.records import AdapterCard
+from rootstill.core.roles import RoleConfig
+from rootstill.engines.downloads import stored_bytes
 from rootstill.engines.hardware import local_hardware
-from rootstill.engines.vllm_process import fits_on_host, shares_gpu
+from rootstill.engines.placement import Placement, place, server_of
+from rootstill.engines.sleeping import USABLE, Sleeper, beside
+from rootstill.engines.vllm_process import shares_gpu
 from rootstill.engines.warm import gpu_freed
 from rootstill.rl.loss import advantages
 from rootstill.rl.schedule import Group, Schedule, begin_group, group_jobs
@@ -27,6 +31,7 @@ from rootstill.sampling.jobs import Arm
 from rootstill.sampling.runner import Runner
 from rootstill.sft.stage import require_same_shape
 from rootstill.training.launch import TrainerProcess, check_online_training
+from rootstill.training.needs import needs_of
 from rootstill.training.on_policy import on_policy
 
 
@@ -68,13 +73,34 @@ def _check_setup(config: Config) -> None:
     check_online_training("rl", config, "root")
     if config.rl.mode == "sync":
         return
-    gpus, serving = config.rl.trainer_gpus, config.vllm.replicas * config.vllm.tensor_parallel
     if config.root.in_process:
         raise RootstillError("the embedded engine needs rl.mode=sync")
-    if local_hardware().gpus and not gpus and any(role.needs_own_server for role in config.roles.values()):
+    if not (config.rl.trainer_gpus or local_hardware().gpus) or not (in_the_way := _servers_on_trainers_gpus(config)):
+        return
+    if not config.rl.trainer_gpus:
         raise RootstillError("name the trainer's own GPUs in rl.trainer_gpus, or set rl.mode=sync")
-    if config.root.needs_own_server and any(gpu < serving for gpu in gpus):
-        raise RootstillError("the servers take the first GPUs; give rl.trainer_gpus others")
+    role, placement = in_the_way[0]
+    raise RootstillError(f"the servers of {role.model} take {placement}; give rl.trainer_gpus others")
+
+
+def _servers_on_trainers_gpus(config: Config) -> list[tuple[RoleConfig, Placement]]:
+    roles = [role for role in (config.root, config.subagent, config.judge) if role.needs_own_server]
+    placements = place(roles, config.serving, local_hardware())
+    gpus = config.rl.trainer_gpus or range(config.train.processes)
+    by_server = {server_of(role, config.serving): role for role in roles}
+    return [(by_server[key], placement) for key, placement in placements.items() if placement.overlaps(gpus)]
+
+
+def _can_wait_on_host(config: Config, job: GrpoJob) -> bool:
+    """Say whether the host has room for the trainer's weights between steps, beside all that a step keeps there."""
+    copies = 1 if job.config.sharded else job.config.processes
+    needs, revision = needs_of(job, config.rl.trainer_gpus), job.role.revision
+    parked = needs.model_copy(update={"host_bytes": needs.host_bytes + copies * stored_bytes(job.role.model, revision)})
+    sleepers = [
+        Sleeper(placement, stored_bytes(role.model, revision if role.model == job.role.model else role.revision))
+        for role, placement in _servers_on_trainers_gpus(config)
+    ]
+    return config.vllm.sleep and beside(sleepers, parked)[1] <= USABLE * local_hardware().host_bytes
 
 
 class _Learner:
@@ -87,7 +113,8 @@ class _Learner:
         self.version_of = self.versions.version_of
         self._runner = Runner(experiment, [arm], self._rooms, latest=lambda: self._latest)
         self._trainer = TrainerProcess(config.rl.trainer_gpus)
-        self._takes_turns = config.rl.mode == "sync" and not config.rl.trainer_gpus and shares_gpu(config.vllm)
+        in_the_way = not config.rl.trainer_gpus or _servers_on_trainers_gpus(config)
+        self._takes_turns = config.rl.mode == "sync" and bool(in_the_way) and shares_gpu(config.vllm)
 
     def close(self) -> None:
         self._trainer.close()
@@ -139,8 +166,6 @@ class _Learner:
     ) -> None:
         config, run, gpus = self._config, self._run, self._config.rl.trainer_gpus
         longest = max((len(ids) for name in by_rollout for ids in run.trajectory(name).segments), default=1)
-        copies = 1 if config.train.sharded else config.train.processes
-        can_wait_on_host = fits_on_host(config.vllm, config.root.changed(revision=self._card.policy.revision), copies)
         job = GrpoJob(
             config=config.train.changed(processes=len(gpus) or config.train.processes),
             role=config.root.changed(revision=self._card.policy.revision),
@@ -154,17 +179,17 @@ class _Learner:
             advantages=by_rollout,
             reward_repaired=config.filter.train_repaired_turns,
             record=record,
-            step_aside=self._takes_turns and can_wait_on_host,
         )
         if self._takes_turns:
+            job = job.model_copy(update={"step_aside": _can_wait_on_host(config, job)})
             await self._runner.stop()
-        with gpu_freed(config.vllm, run) if self._takes_turns else contextlib.nullcontext():
+        with gpu_freed(config.vllm, run, needs_of(job, gpus)) if self._takes_turns else contextlib.nullcontext():
             try:
                 await asyncio.to_thread(self._trainer.run, job)
             except asyncio.CancelledError:
                 self.close()  # Or the event loop would wait for the step's thread.
                 raise
-            if self._takes_turns and not can_wait_on_host:
+            if self._takes_turns and not job.step_aside:
                 self.close()
                 self._trainer = TrainerProcess(gpus)
 

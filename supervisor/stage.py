@@ -26,6 +26,7 @@ from rootstill.supervisor.threshold import BankOdds
 from rootstill.supervisor.trials import Intervention, State, Trial, Trials, pick_states, states_of
 from rootstill.supervisor.watcher import SupervisorModel
 from rootstill.training.launch import check_online_training, run_training
+from rootstill.training.needs import needs_of
 from rootstill.training.on_policy import on_policy
 
 
@@ -192,7 +193,7 @@ class _Rounds:
             date=self._run.date,
             trials=files,
         )
-        with gpu_freed(config.vllm, self._run):
+        with gpu_freed(config.vllm, self._run, needs_of(job)):
             run_training(job)
 
     def _publish(self, adapter: Adapter, version: int) -> None:

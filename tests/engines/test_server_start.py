@@ -16,6 +16,7 @@ from rootstill.core.roles import RoleConfig
 from rootstill.engines import vllm_process
 from rootstill.engines.hardware import assumed_hardware
 from rootstill.engines.lora_slots import lora_targets
+from rootstill.engines.placement import Placement
 from rootstill.engines.weights import load_shape
 from rootstill.training.lora import choose_targets
 
@@ -63,7 +64,9 @@ def test_weights_and_kernels_come_before_the_server(executable, tmp_path, monkey
 
     async def start():
         role = RoleConfig(engine="vllm", model="some/model", revision="abc")
-        await vllm_process.start_servers(VllmConfig(executable=str(executable)), role, ["serve"], tmp_path / "logs")
+        await vllm_process.start_servers(
+            VllmConfig(executable=str(executable)), role, Placement((0,), 1, 0.9), ["serve"], tmp_path / "logs"
+        )
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(vllm_process, "local_hardware", lambda: assumed_hardware(1, 80))

@@ -18,6 +18,8 @@ from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.errors import EngineError
 from rootstill.core.records import Probe
 from rootstill.core.roles import RoleConfig
+from rootstill.engines.placement import Placement
+from rootstill.engines.sleeping import TrainerNeeds
 from rootstill.engines.types import TurnRequest
 from rootstill.engines.vllm_process import serve_arguments
 from rootstill.engines.warm import gpu_freed
@@ -183,7 +185,7 @@ def test_a_server_that_applies_the_adapter_to_its_whole_batch_is_refused(attache
 
 def test_a_shared_server_fits_every_role_and_the_adapter():
     roles = [RoleConfig(model="m", context_tokens=tokens) for tokens in (1000, 9000)]
-    line = " ".join(serve_arguments(roles[0], roles, 0.9, lora_ranks=[20]))
+    line = " ".join(serve_arguments(roles[0], roles, Placement((0,), 1, 0.9), lora_ranks=[20]))
     for part in ("--max-model-len 9000", "--max-lora-rank 32", "--host 127.0.0.1", "retention-interval None"):
         assert part in line
     assert "--generation-config vllm" in line and "--language-model-only" in line
@@ -221,7 +223,7 @@ def test_no_server_outlives_its_stage(stand_in, stop):
 
 
 def test_stages_use_the_replicas_of_serve_which_yields_the_gpu_to_the_trainer(stand_in, tmp_path, monkeypatch):
-    show_a_gpu(monkeypatch, tmp_path, "580.65.06", "13.0")  # The stand-ins have no sleep mode, so they are stopped.
+    show_a_gpu(monkeypatch, tmp_path, "580.65.06", "13.0", 2)  # The stand-ins cannot sleep, so they are stopped.
     arguments = [*stand_in[1], "vllm.replicas=2"]
     config = load_config(arguments[0], arguments[1:])
 
@@ -243,7 +245,7 @@ def test_stages_use_the_replicas_of_serve_which_yields_the_gpu_to_the_trainer(st
             assert len(list((tmp_path / "run/logs").glob("vllm-*"))) == 2 and servers() == first
             with pytest.raises(RootstillError, match="start `serve` again"):
                 asyncio.run(use(config.root.model_copy(update={"dtype": "float32"})))
-            with gpu_freed(config.vllm, RunFolder(config.run_dir)):
+            with gpu_freed(config.vllm, RunFolder(config.run_dir), TrainerNeeds(gpus=(0, 1))):
                 assert not any(map(is_running, first))
             asyncio.run(use(config.root))
             assert len(second := servers()) == 2

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import shutil
 import sysconfig
 from types import SimpleNamespace
@@ -38,7 +39,8 @@ def plan(cli, tmp_path):
         models = [f"root.model={shape(size)}", *([f"subagent.model={shape('35B')}"] * (config == "cluster"))]
         result = cli("plan", config, f"run_dir={tmp_path / 'run'}", rooms, *models, *more, "--gpu-gb", 80, "--json")
         stops = [f"{line['topic']}: {line['text']}" for line in json.loads(result.out) if line["verdict"] == "STOP"]
-        return SimpleNamespace(code=result.code, out=result.out, stops=stops)
+        lines = [f"{line['verdict']} {line['topic']} {line['text']}" for line in json.loads(result.out)]
+        return SimpleNamespace(code=result.code, out=result.out, stops=stops, lines=lines)
 
     return run
 
@@ -47,9 +49,51 @@ def plan(cli, tmp_path):
 def test_the_shipped_configs_fit_their_gpus(plan, config, size):
     result = plan(config, size)
     assert (result.code, result.stops) == (0, []) and "16 rollouts" in result.out
-    (episodes,) = (line["text"] for line in json.loads(result.out) if line["topic"] == "episodes")
+    assert not [line for line in result.lines if not line.startswith("ok")]  # A warning is less than a tenth spare.
+    (episodes,) = (line for line in result.lines if line.startswith("ok episodes"))
     chosen, fitting = (int(word) for word in episodes.split() if word.isdigit())
-    assert chosen == pytest.approx(fitting, rel=0.15)
+    assert chosen == pytest.approx(fitting, rel=0.2)
+    assert " x 80 GB GPU" in result.lines[0]
+
+
+def test_offloading_and_sleeping_weights_share_the_hosts_memory(plan):
+    def host(size):
+        return next(line for line in plan("gpu-8", "35B", "--host-gb", size).lines if " host " in line[:10])
+
+    assert host(1000).startswith("ok")
+    assert "stop and start again" in host(640)
+    assert host(300).startswith("STOP")
+
+
+def test_readers_and_recurrent_states_take_their_part_of_the_cache(plan):
+    def roots(*settings):
+        return int(re.search(r"holds about (\d+) roots", plan("gpu-1", "9B", *settings).out)[1])
+
+    # A root of 32,768 tokens has 1.07e9 bytes of keys and values, and two states of 51.5e6. A reader has 148e6 in all.
+    alone = roots("root.gpus=[0]", "subagent.gpus=[1]")
+    assert alone == pytest.approx(0.9 * 53.5e9 / 1.177e9, abs=1)
+    assert alone - roots() == pytest.approx(128 * 148e6 / 1.177e9, abs=1)
+
+
+def spans(result, topic):
+    found = (re.match(rf"ok {topic} ([\w .]+): ([\d.e,-]+) to ([\d.e,-]+\d|\d)", line) for line in result.lines)
+    return {it[1]: [float(number.replace(",", "")) for number in it.groups()[1:]] for it in found if it}
+
+
+def test_each_stage_has_a_range_of_hours_which_more_gpus_shorten(plan):
+    one, four = (spans(plan("gpu-1", "9B", f"vllm.replicas={count}"), "hours") for count in (1, 4))
+    assert list(one) == ["sample", "grade", "train", "eval", "in all"]
+    assert all(0 < low < high for low, high in one.values())
+    assert four["sample"][1] == pytest.approx(one["sample"][1] / 4, rel=0.1)
+    assert four["train"] == one["train"]
+
+
+def test_each_role_with_a_price_has_a_range_of_cost(plan):
+    settings = ["judge.price={input: 0, output: 1000}", "subagent.price={input: 1, output: 1}", "eval.paste=false"]
+    costs = spans(plan("gpu-1", "9B", *settings, "judge.criteria_per_call=50", "eval.per_room=1"), "cost")
+    assert list(costs) == ["subagent", "judge"]
+    calls = 2 * 8 + 2 * 2
+    assert costs["judge"] == pytest.approx([calls * 1024 * fill / 1000 for fill in (0.1, 0.5)], rel=0.05)
 
 
 @pytest.mark.parametrize(

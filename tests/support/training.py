@@ -43,10 +43,10 @@ def distance(ours, plain):
     return float((ours - plain).norm() / plain.norm())
 
 
-def show_a_gpu(monkeypatch, folder, driver, cuda):
-    """Put an nvidia-smi that lists one GPU on the path, beside a torch that is built for `cuda` and cannot use it."""
+def show_a_gpu(monkeypatch, folder, driver, cuda, count=1):
+    """Put an nvidia-smi that lists GPUs on the path, beside a torch that is built for `cuda` and cannot use it."""
     (tool := folder / "nvidia-smi").write_text(
-        f"#!/bin/sh\ncase $1 in *driver*) echo {driver};; *) echo 81559;; esac\n"
+        f"#!/bin/sh\ncase $1 in *driver*) echo {driver};; *) echo {'81559 ' * count};; esac\n"
     )
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(folder), prepend=":")

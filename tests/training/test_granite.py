@@ -54,7 +54,7 @@ def test_interleaved_requests_for_the_base_and_two_adapters_get_the_trainers_log
 
     async def sample():
         async with open_pool(config) as pool:
-            server = await pool.start_engine(config.root, 1, list(filter(None, trainer.adapters.values())))
+            server = await pool.start_engine(config.root, [config.root], list(filter(None, trainer.adapters.values())))
             decodings = [Decoding(12, 1.0, 1.0, 0, frozenset(), trainer.adapters[label]) for _, label in requests]
             return await asyncio.gather(*map(server.generate, (prompt for prompt, _ in requests), decodings))
 
