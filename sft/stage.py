@@ -53,6 +53,7 @@ def fine_tune(
     from rootstill.sft.data import batches, lengths_and_rooms, select
     from rootstill.sft.loop import SftJob
     from rootstill.training.launch import run_training
+    from rootstill.training.needs import needs_of
 
     note(f"train: {data.rows} rows with {data.trained_tokens:,} trained tokens")
     lengths, rooms = lengths_and_rooms(dataset)
@@ -83,7 +84,7 @@ def fine_tune(
         return [adapter]
     for half_written in adapter.path.glob(".partial-*"):
         shutil.rmtree(half_written)
-    with gpu_freed(vllm, run):
+    with gpu_freed(vllm, run, needs_of(job)):
         run_training(job)
     card = AdapterCard(
         inputs=inputs,
