@@ -27,6 +27,7 @@ from rootstill.core.processes import spawn_exit_watchdog
 from rootstill.core.progress import PROGRESS_FILE, note
 from rootstill.engines.hardware import kernel_environment
 from rootstill.engines.weights import check_gpu_usable, default_device
+from rootstill.training.kernels import allocator_environment
 from rootstill.training.session import TrainingJob
 
 PATIENCE = timedelta(hours=1)
@@ -122,6 +123,7 @@ def _environment(config: TrainConfig, only_gpus: Sequence[int]) -> dict[str, str
         raise RootstillError(f"train.processes is {config.processes}, and this machine shows {gpus} GPUs; lower it")
     threads = max(1, len(os.sched_getaffinity(0)) // config.processes)
     environment = {"OMP_NUM_THREADS": str(threads)} | ({"GLOO_SOCKET_IFNAME": "lo"} if config.machines == 1 else {})
+    environment |= allocator_environment() if gpus else {}
     environment |= kernel_environment() | dict(os.environ) | {"ACCELERATE_USE_CPU": str(not gpus)}
     if only_gpus and gpus:
         if max(only_gpus) >= gpus:

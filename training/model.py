@@ -2,7 +2,8 @@
 
 import contextlib
 import enum
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 
 from rootstill.training import prefixes
 from rootstill.training.head import body_of, label_logprobs, logprobs_of
+from rootstill.training.kernels import fuse_kernels
 from rootstill.training.layers import Pass, add_pack_forward, can_pack
 from rootstill.training.lora import make_lean
 from rootstill.training.offload import Offload
@@ -97,6 +99,7 @@ class TokenLogprobs(torch.nn.Module):
         self.model, self._recompute, self._offload_from, self._autocast = model, recompute, offload_from, autocast
         plain = without_peft(model)
         make_lean(model)
+        self.fused = (sharded or plain.device.type != "cpu") and fuse_kernels(model)
         self.route = Route.ROW_BY_ROW
         if can_pack(plain.get_decoder().config):
             self.route = Route.PACKED
@@ -112,7 +115,7 @@ class TokenLogprobs(torch.nn.Module):
         return self.route is Route.PACKED
 
     def choose_route(self) -> None:
-        """Try the shortcuts on two short rows, and keep the first that gives the model's own logprobs."""
+        """Try the shortcuts on two short rows, and keep the first whose `gap` to the model's own pass is small."""
         plain, was_training = without_peft(self.model), self.model.training
         shortcuts = dict.fromkeys([self.route, Route.ROW_BY_ROW])
         exact = plain.dtype == torch.float32 and not self._autocast
@@ -122,29 +125,40 @@ class TokenLogprobs(torch.nn.Module):
                 module.train()
         expected = self._try(Route.OWN_FORWARD)
         for route in shortcuts:
-            # A model whose code does not fit a shortcut can fail in any way.
-            with contextlib.suppress(AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
-                if (self._try(route) - expected).abs().mean() <= SHORTCUT_TOLERANCE["float32" if exact else "16 bits"]:
-                    break
+            try:
+                self.gap = float((self._try(route) - expected).abs().mean())
+            except torch.OutOfMemoryError:
+                raise
+            except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
+                continue  # A model whose code does not fit a shortcut can fail in any way.
+            if self.gap <= SHORTCUT_TOLERANCE["float32" if exact else "16 bits"]:
+                break
         else:
-            self.route = Route.OWN_FORWARD
+            self.route, self.gap = Route.OWN_FORWARD, 0.0
         self.model.train(was_training)
         if self._recompute and not self.packs and plain.supports_gradient_checkpointing:
             plain.gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
 
     @torch.no_grad()
     def _try(self, route: Route) -> torch.Tensor:
-        self.route = route
-        rows = [[*range(10, 16), *range(start, start + 6)] for start in (40, 70)]
-        logprobs: torch.Tensor = self([Row.of(ids, [False] * 3 + [True] * 9) for ids in rows])
-        return logprobs
+        """Compute the rows so that a sound route rounds just as the model's own pass does, and so equals it.
 
-    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
-        """Return one float32 logprob for each trained token, row after row."""
+        The order of a sum depends on a product's shape, so each row goes alone, with all of its tokens. The last comes
+        first, which shows up a head that mixes positions. Only shared prefixes, in float32, need the rows together.
+        """
+        self.route = route
+        rows = [Row.of([*range(10, 16), *range(start, start + 6)], [False] + [True] * 11) for start in (40, 70)]
+        packs = [rows] if route is Route.SHARED_PREFIXES else [[row] for row in reversed(rows)]
+        with _deterministic():
+            return torch.cat([self(pack, last_first=True) for pack in packs])
+
+    def forward(self, rows: Sequence[Row], last_first: bool = False) -> torch.Tensor:
+        """Return one float32 logprob for each trained token, row after row, or in the opposite order."""
         plain = without_peft(self.model)
         device = plain.get_input_embeddings().weight.device
         inputs = [row.ids[None, :-1].to(device) for row in rows]
         wanted = torch.cat([row.mask[1:] for row in rows]).nonzero()[:, 0].to(device)
+        wanted = wanted.flip(0) if last_first else wanted
         labels = torch.cat([row.ids[1:] for row in rows]).to(device)[wanted]
         recompute = self._recompute and torch.is_grad_enabled()
         long = self._offload_from is not None and sum(map(len, rows)) >= self._offload_from
@@ -163,6 +177,18 @@ class TokenLogprobs(torch.nn.Module):
                     outputs = [body_of(plain)(input_ids=ids, use_cache=False).last_hidden_state for ids in inputs]
                     states = torch.cat(outputs, 1)[:, wanted]
             return label_logprobs(plain, states[0], labels)
+
+
+@contextlib.contextmanager
+def _deterministic() -> Iterator[None]:
+    """Use kernels that sum in a fixed order, wherever torch has a choice."""
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("warn")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
 
 
 def _through_layers(decoder: Any, inputs: Sequence[Any], wanted: Any, recompute: bool, offload: Offload | None) -> Any:

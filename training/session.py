@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from accelerate import Accelerator
@@ -23,7 +23,7 @@ from rootstill.engines.hub import copy_small_files, load_format
 from rootstill.engines.weights import dtype_of, load_model, load_shape
 from rootstill.training.lora import add_adapter, choose_targets, four_bit, layers_missed, quantised_share
 from rootstill.training.memory import offload_from
-from rootstill.training.model import Route, Row, TokenLogprobs
+from rootstill.training.model import Row, TokenLogprobs
 from rootstill.training.trainer import Trainer
 
 CHECKPOINT_FORMAT = 1
@@ -42,6 +42,8 @@ class TrainingJob(Stored):
     logs: Path
     longest_row: int
     progress_file: Path | None = None
+    silent: ClassVar[bool] = False
+    """Its processes print nothing."""
 
     @field_validator("role")
     @classmethod
@@ -65,8 +67,8 @@ class Session:
         self._scorer = self._load(job.role.changed(model=str(job.start), revision=None) if from_full else job.role)
         self.trainer = Trainer(accelerator, self._scorer, job.longest_row, job.config.sharded)
         self.route = self._scorer.route
-        if self.route is Route.OWN_FORWARD:
-            self.say(f"no shortcut gives this model's logprobs, so it trains through {Route.OWN_FORWARD.value}")
+        if self.is_main and not job.silent:
+            note(f"train: the route is {self.route.value}" + ", on fused kernels" * self._scorer.fused)
         self._probe_ids = probe_ids or load_format(job.role.model, job.role.revision).prompt(
             [{"role": "user", "content": _PROBE}]
         )

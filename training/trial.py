@@ -34,6 +34,8 @@ def try_training(config: TrainConfig, role: RoleConfig, logs: Path) -> Route | N
 
 
 class TrialJob(TrainingJob):
+    silent = True
+
     @property
     def route_file(self) -> Path:
         return self.folder / "route"

@@ -110,10 +110,10 @@ def test_a_checkpoint_as_torch_and_peft_write_it_is_taken_up(prepared, monkeypat
 def test_a_fault_stops_with_advice_and_keeps_the_last_checkpoint(prepared, monkeypatch, fault, advice):
     made, forward, calls = prepared(), TokenLogprobs.forward, []
 
-    def faulty(self, rows):
+    def faulty(self, rows, **options):
         calls.append(torch.is_grad_enabled())
         if sum(calls) < 3:
-            return forward(self, rows)
+            return forward(self, rows, **options)
         if fault:
             raise fault
         return forward(self, rows) * torch.nan
@@ -123,6 +123,11 @@ def test_a_fault_stops_with_advice_and_keeps_the_last_checkpoint(prepared, monke
         go(made, steps=4, batch_rows=1, checkpoint_every_s=0)
     assert len(torch.load(next(made.run.path.glob("adapters/*/checkpoint.pt")))["history"]) == 2
     assert len(go(made, steps=4, batch_rows=1).metrics()["steps"]) == 4
+
+
+def test_the_trainer_says_its_route(prepared, capsys):
+    go(prepared(), steps=1)
+    assert "the route is packed rows" in capsys.readouterr().out
 
 
 def test_trying_the_longest_row_first_changes_nothing(prepared, monkeypatch, capsys):

@@ -108,6 +108,32 @@ def test_a_shortcut_is_taken_only_where_it_equals_the_models_own_pass(model_clas
     assert scorer.route is route and distance(gradient(model, scorer(rows).mean()), expected) < 1e-4
 
 
+@pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+def test_rounding_that_depends_on_a_products_shape_leaves_the_route_in_bfloat16_as_it_is(architecture):
+    model = tiny.model(architecture).bfloat16()
+    for layer in model.get_decoder().layers:  # Far worse than any order of summation.
+        layer.mlp.register_forward_hook(lambda _, __, output: output * (1 + output.shape[1] % 3))
+    scorer = TokenLogprobs(model)
+    assert scorer.route is Route.PACKED
+    assert scorer.gap < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("model_class", "route"), [(Positional, Route.OWN_FORWARD), (ScaledEmbeddings, Route.ROW_BY_ROW)]
+)
+def test_a_wrong_shortcut_is_found_in_bfloat16_too(model_class, route):
+    assert TokenLogprobs(model_class(tiny.model("llama").config).bfloat16()).route is route
+
+
+def test_a_lack_of_memory_is_not_taken_for_a_shortcut_that_does_not_fit(monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("rootstill.training.model._through_layers", fail)
+    with pytest.raises(torch.OutOfMemoryError):
+        TokenLogprobs(tiny.model("llama"))
+
+
 @pytest.mark.parametrize(
     ("architecture", "changes", "shares"),
     [

@@ -7,7 +7,7 @@ import tiny
 import torch
 from accelerate import Accelerator
 
-from rootstill.training import offload
+from rootstill.training import kernels, offload
 from rootstill.training.lora import four_bit, quantised_share
 from rootstill.training.model import TokenLogprobs
 from rootstill.training.trainer import Trainer
@@ -43,6 +43,15 @@ def test_bf16_gives_the_plain_loss_and_gradients(architecture):
 @pytest.mark.parametrize("architecture", ["qwen3", "qwen3_5_moe"])
 def test_a_full_fine_tune_computes_in_bf16_on_float32_weights(architecture):
     assert agrees(make(architecture).train(), autocast=True)
+
+
+@pytest.mark.skipif(not kernels.installed_kernels(), reason="needs a GPU and flash-linear-attention")
+@pytest.mark.parametrize("method", ["lora", "full"])
+@pytest.mark.parametrize("architecture", ["qwen3_5", "qwen3_5_moe"])
+def test_fused_kernels_give_the_loss_and_gradients_of_unfused_layers(architecture, method):
+    model = adapted(make(architecture).bfloat16()) if method == "lora" else make(architecture).train()
+    assert agrees(model, autocast=method == "full")  # The plain pass comes first, before the model is fused.
+    assert "forward" in vars(model.get_decoder().layers[0].linear_attn.norm)
 
 
 @pytest.mark.parametrize("window", [0, 200_000])
