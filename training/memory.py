@@ -1,5 +1,6 @@
 """What training will hold in memory, from a model's shape alone."""
 
+import bisect
 import itertools
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +17,9 @@ OFFLOAD_SHARE = 0.1
 FOUR_BIT_BYTES = 0.52
 RESERVE_BYTES = 4e9
 """On a GPU: its context, kernels' workspaces, and fragmentation."""
-COPIES = {"attention": 4, "linear_attention": 5, "slow_linear_attention": 10, "feed": 4}
-"""Live copies of a module's outputs in its backward pass. `tests/training/test_memory.py` holds them to measured peaks,
-but for `linear_attention`, whose kernels need a GPU."""
+COPIES = {"attention": 4, "slow_linear_attention": 10, "feed": 4, "linear_values": 16, "linear_keys": 5}
+"""Live copies of a module's outputs in its backward pass. `tests/training/test_memory.py` holds them to counted peaks.
+The last two are for the fused kernels, where the delta rule's backward pass alone has twelve copies of its values."""
 SAVED_SHARE = 0.4
 """Of those, what the forward pass leaves behind if nothing is recomputed."""
 
@@ -43,23 +44,41 @@ class Estimate:
     """The memory that one training process needs, in bytes."""
 
     fixed: float
-    """Weights, their gradients and optimiser, and all else that does not grow with a row."""
+    """Weights, with their gradients and optimiser."""
+    reserve: float
+    """What a GPU holds besides tensors."""
     working: float
-    """For each token: the one layer that is being computed."""
+    """For each token, while one layer's attention is computed."""
+    scratch: float
+    """At other times, the largest of a feed-forward tile, a chunk of logits, and weights on their way between GPUs."""
+    waiting: float
+    """For each token, at those times."""
     kept: float
     """For each token: what waits for the backward pass."""
     offloads: bool
+    offload_from: int
+    """Shorter packs are not offloaded."""
     trained_weights: int
 
     def device(self, tokens: int) -> float:
-        return self.fixed + self.working * tokens + (2 * WINDOW_BYTES if self.offloads else self.kept * tokens)
+        """Return the peak over rows of up to `tokens`."""
+        unmoved = min(tokens, self.offload_from) if self.offloads else tokens
+        peak = self._computing(unmoved) + self.kept * unmoved
+        if tokens > unmoved:
+            peak = max(peak, self._computing(tokens) + 2 * WINDOW_BYTES)
+        return self.fixed + self.reserve + peak
 
     def host(self, tokens: int) -> float:
-        return 1.1 * self.kept * tokens if self.offloads else 0
+        return 1.1 * self.kept * tokens if self.offloads and tokens >= self.offload_from else 0
 
     def longest(self, device_bytes: float, host_bytes: float) -> int:
-        on_device = (device_bytes - self.device(0)) / (self.device(1) - self.device(0))
-        return max(0, int(min(on_device, host_bytes / self.host(1)) if self.offloads else on_device))
+        def is_too_long(tokens: int) -> bool:
+            return self.device(tokens) > device_bytes or self.host(tokens) > host_bytes
+
+        return max(0, bisect.bisect_left(range(1 << 32), True, key=is_too_long) - 1)
+
+    def _computing(self, tokens: int) -> float:
+        return max(self.working * tokens, self.scratch + self.waiting * tokens)
 
 
 def estimate(
@@ -72,8 +91,12 @@ def estimate(
     device_type: str,
     itemsize: int,
     fast_kernels: bool,
+    auto_gpu_bytes: float = 0,
 ) -> Estimate:
-    """Estimate the memory for a `shape` with no adapter yet. `itemsize` is that of the precision it computes in."""
+    """Estimate the memory for a `shape` with no adapter yet. `itemsize` is that of the precision it computes in.
+
+    With `train.offload=auto`, give the GPU's size as `auto_gpu_bytes`: short rows then stay on it.
+    """
     decoder, linear = shape.get_decoder(), quantised_layers(shape).values()
     config, total = decoder.config, sum(weight.numel() for weight in shape.parameters())
     layers = [module for module in decoder.modules() if type(module).__name__ in (shape._no_split_modules or ())]
@@ -82,17 +105,26 @@ def estimate(
     trained = total if method == "full" else sum(rank * sum(layer.weight.shape) for layer in linear)
     small = sum(layer.weight.numel() for layer in linear) if method == "qlora" else 0
     frozen = 0 if method == "full" else itemsize * (total - small) + FOUR_BIT_BYTES * small
-    # Sharded, a process also holds two whole layers, and the embeddings.
-    gathered = (8 if method == "full" else itemsize) * (2 * max(sizes) + total - sum(sizes)) if shards > 1 else 0
+    # Sharded, a process also holds two whole layers and the embeddings, and for a moment one of those twice.
+    gathered_size, outside = (8 if method == "full" else itemsize) * (shards > 1), total - sum(sizes)
     residual = 4 if method == "full" else itemsize
     attention = [_attention_bytes(layer, config, fast_kernels, itemsize) for layer in layers]
     feed = [_feed_bytes(layer, config, itemsize) for layer in layers]
-    scratch = max(max(feed) * TILE_TOKENS[device_type], 12 * LOGITS_PER_CHUNK[device_type])
+    chosen_keys = 4 * getattr(config, "index_topk", 0) * _handed_on(config)
+    kept = kept_per_token(shape, residual) if recompute else SAVED_SHARE * (sum(attention) + sum(feed))
     return Estimate(
-        fixed=(frozen + 16 * trained) / shards + gathered + scratch + (RESERVE_BYTES if device_type == "cuda" else 0),
-        working=max(attention) + 4 * getattr(config, "index_topk", 0) * _handed_on(config),
-        kept=kept_per_token(shape, residual) if recompute else SAVED_SHARE * (sum(attention) + sum(feed)),
+        fixed=(frozen + 16 * trained) / shards + gathered_size * (2 * max(sizes) + outside),
+        reserve=RESERVE_BYTES if device_type == "cuda" else 0,
+        working=max(attention) + chosen_keys,
+        scratch=max(
+            max(feed) * TILE_TOKENS[device_type],
+            14 * LOGITS_PER_CHUNK[device_type],
+            gathered_size * max(*sizes, outside),
+        ),
+        waiting=24 * config.hidden_size + chosen_keys,  # The last norm, in float32.
+        kept=kept,
         offloads=offload and recompute,
+        offload_from=int(OFFLOAD_SHARE * auto_gpu_bytes / kept),
         trained_weights=trained,
     )
 
@@ -109,9 +141,13 @@ def _width(module: Any) -> int:
 def _attention_bytes(layer: Any, config: Any, fast_kernels: bool, itemsize: int) -> int:
     norms = 12 * config.hidden_size  # In float32.
     if not hasattr(layer, "linear_attn"):
-        return int(norms + COPIES["attention"] * itemsize * _width(getattr(layer, "self_attn", None) or layer))
-    if fast_kernels:
-        return int(norms + COPIES["linear_attention"] * itemsize * _width(layer.linear_attn))
+        attention = getattr(layer, "self_attn", None) or layer
+        if hasattr(attention, "q_norm") and hasattr(attention, "o_proj"):  # It takes 16-bit queries to float32.
+            norms += 4 * (4 - itemsize) * attention.o_proj.in_features
+        return int(norms + COPIES["attention"] * itemsize * _width(attention))
+    if fast_kernels and hasattr(linear := layer.linear_attn, "value_dim"):
+        values = COPIES["linear_values"] * linear.value_dim + COPIES["linear_keys"] * linear.key_dim
+        return int(4 * config.hidden_size + itemsize * (values + 2 * config.hidden_size))
     return int(norms + COPIES["slow_linear_attention"] * 4 * _width(layer.linear_attn))
 
 

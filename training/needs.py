@@ -30,6 +30,7 @@ def training_estimate(config: TrainConfig, role: RoleConfig, hardware: Hardware)
         device_type=hardware.device_type,
         itemsize=itemsize_of(role, hardware),
         fast_kernels=has_fla(hardware),
+        auto_gpu_bytes=hardware.gpu_bytes if config.offload == "auto" else 0,
     )
 
 
