@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import threading
 import warnings
@@ -49,6 +50,11 @@ def _deliver(callers: _Callers, result: Sample | EngineError) -> None:
             caller.set_result(result) if isinstance(result, Sample) else caller.set_exception(result)
 
 
+def _release_free_memory() -> None:
+    """Return freed memory to the system. glibc keeps each thread's, which grew to 8 GB for a 350M model."""
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 class EmbeddedEngine:
     """A `TokenEngine` on a loaded model. It decodes in a thread, one batch at a time."""
 
@@ -94,6 +100,7 @@ class EmbeddedEngine:
         self._model, self._prefixes = None, PrefixCache()
         gc.collect()
         torch.cuda.empty_cache()
+        _release_free_memory()
 
     async def _serve(self) -> None:
         while self._waiting and not self._closed.is_set():
@@ -105,6 +112,7 @@ class EmbeddedEngine:
                 continue
             try:
                 await asyncio.to_thread(self._run, batch, asyncio.get_running_loop())
+                _release_free_memory()
             except Exception as error:  # Whatever it is, the callers must not wait for ever.
                 for callers in batch.values():
                     _deliver(callers, EngineError(f"the embedded model failed: {error!r}"))
