@@ -1,9 +1,13 @@
 """`make bench-sft`: our trainer against TRL's, on a GPU if there is one. Each side runs in a process of its own."""
 
 import importlib.util
+import itertools
 import json
+import math
 import os
 import platform
+import random
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +19,9 @@ CPU = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "length": 2048, "steps": 
 QWEN3_5_4B = {"model_type": "qwen3_5_text", "vocab_size": 248320, "hidden_size": 2560, "intermediate_size": 9216}
 QWEN3_5_4B |= {"num_hidden_layers": 32, "num_attention_heads": 16, "num_key_value_heads": 4, "head_dim": 256}
 GPU = {"model": QWEN3_5_4B | {"tie_word_embeddings": True}, "length": 32768, "steps": 4}
+RANKS, SIGMA, MEDIAN, LONGEST = 8, 0.7, 32768, 131072
+ROWS = 270
+"""What `gpu-8` trains on at most: the best 3 rollouts of 90 rooms."""
 FUSED_KERNELS = ("fla", "causal_conv1d")
 """transformers runs linear attention on these packages' kernels where they are installed, for both sides."""
 
@@ -62,6 +69,28 @@ def longest_row(workload: dict[str, Any], lengths: list[int], timeout_s: float |
     return {"tokens": max((length for length, each in tried.items() if "losses" in each), default=None), "tried": tried}
 
 
+def balance(medians: tuple[int, ...] = (16384, 32768, 65536), seeds: int = 10) -> dict[str, Any]:
+    """The ranks' loads in the steps that `gpu-8` makes of log-normal rows, beside those with one row for each rank."""
+    from rootstill.core import load_config
+    from rootstill.sft.balance import rank_utilisation
+    from rootstill.sft.data import batches
+
+    train, figures = load_config("gpu-8").train, {}
+    sides = {"gpu-8": train, "one_row_a_rank": train.changed(batch_rows=RANKS, batch_tokens=None)}
+    for median, (side, config) in itertools.product(medians, sides.items()):
+        runs = []
+        for rng in map(random.Random, range(seeds)):
+            drawn = (math.ceil(rng.lognormvariate(math.log(median), SIGMA)) for _ in itertools.count())
+            lengths = list(itertools.islice((length for length in drawn if length <= LONGEST), ROWS))
+            runs.append([[lengths[row] for row in step] for step in batches(lengths, config)])
+        figures.setdefault(median, {})[side] = {
+            "utilisation": statistics.mean(rank_utilisation(steps, RANKS) for steps in runs),
+            "pack_by_pack": statistics.mean(rank_utilisation(steps, RANKS, pack_by_pack=True) for steps in runs),
+            "steps": statistics.mean(map(len, runs)),
+        }
+    return figures
+
+
 def machine() -> dict[str, Any]:
     """Asked in another process, so that this one takes no memory on the GPU."""
     code = "import torch; print(torch.__version__)\n"
@@ -86,6 +115,8 @@ def main() -> None:
     if not gpu:
         summary["not_checkpointed"] = compare(workload | {"checkpointing": False})
         ratios |= {f"{key}_not_checkpointed": each for key, each in summary["not_checkpointed"].pop("ratios").items()}
+    summary["balance_by_median_row"] = loads = balance()
+    ratios["rank_utilisation"] = loads[MEDIAN]["gpu-8"]["utilisation"]
     summary["longest_row"] = longest_row(workload, [65536, 131072, 262144] if gpu else [8192])
     save(OUT, summary | {"gpu_column": "measured" if gpu else "not measured", "ratios": ratios})
     sys.exit("speed_vs_trl" not in ratios)

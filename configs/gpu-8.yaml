@@ -6,5 +6,6 @@ subagent: {concurrency: 1024}
 judge: {concurrency: 256}
 vllm: {replicas: 4, tensor_parallel: 2}
 sampling: {concurrency: 72}
-train: {processes: 8, parallel: fsdp, batch_rows: 8, validation_share: 0.1}
+# Three rows for each GPU can be dealt evenly. The rate grows with the square root of a step's rows.
+train: {processes: 8, parallel: fsdp, batch_rows: 24, learning_rate: 1.7e-4, validation_share: 0.1}
 # For `rl` with rollouts beside the trainer: SET="rl.mode=async vllm.replicas=2 rl.trainer_gpus=[4,5,6,7]".

@@ -14,6 +14,7 @@ from rootstill.core.config import TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_json
 from rootstill.core.progress import progress
+from rootstill.sft.balance import WELL_BALANCED, rank_utilisation
 from rootstill.sft.data import RowSplit, learning_rate, open_rows
 from rootstill.training.model import Row
 from rootstill.training.session import Session, TrainingJob
@@ -46,6 +47,7 @@ class SftJob(TrainingJob):
                     f"trying the longest row, of {self.longest_row:,} tokens, so that a lack of memory shows now"
                 )
                 session.trainer.check_peak_memory(_row(data[max(chosen, key=self.lengths.__getitem__)]))
+            self._note_imbalance(session)
             session.start_trackers(self.folder.name)
             self._fit(session, data)
             session.save(Adapter(self.folder))
@@ -61,6 +63,15 @@ class SftJob(TrainingJob):
                 "was sampled; check root.model and root.revision against what the server ran"
             )
         session.say(f"logprobs are {gap:.1e} from the sampler's on average")
+
+    def _note_imbalance(self, session: Session) -> None:
+        """Say so if steps have too few rows to deal evenly. Regrouping them would change the gradients."""
+        steps = [[self.lengths[row] for row in step] for step in self.steps]
+        if (share := rank_utilisation(steps, self.config.all_processes)) < WELL_BALANCED:
+            session.say(
+                f"the processes will wait {1 - share:.0%} of the time for the one with the most tokens; a larger "
+                f"train.{'batch_tokens' if self.config.batch_tokens else 'batch_rows'} evens them out, with fewer steps"
+            )
 
     def _fit(self, session: Session, data: Any) -> None:
         """Take the steps, going on from the checkpoint if there is one."""

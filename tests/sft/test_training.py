@@ -1,6 +1,7 @@
 import json
 import random
 
+import bench_sft
 import pytest
 import tiny
 import torch
@@ -12,6 +13,7 @@ from rootstill.core.config import TrainConfig
 from rootstill.core.records import AdapterCard
 from rootstill.engines.weights import load_model
 from rootstill.sft import loop
+from rootstill.sft.balance import rank_utilisation
 from rootstill.sft.data import batches, learning_rate, select
 from rootstill.training.lora import add_adapter, choose_targets, layers_missed
 from rootstill.training.model import TokenLogprobs
@@ -171,6 +173,17 @@ def test_an_epoch_by_token_budget_has_every_row_once_and_no_step_over_the_budget
     steps = batches(lengths, TrainConfig(batch_tokens=100, epochs=1, seed=seed))
     assert sorted(row for step in steps for row in step) == list(range(30))
     assert all(len(step) == 1 or sum(lengths[row] for row in step) <= 100 for step in steps)
+
+
+def test_utilisation_is_the_mean_load_over_the_greatest():
+    assert rank_utilisation([[100, 20], [50, 50]], 2) == pytest.approx((0.6 + 1) / 2)
+    assert rank_utilisation([[100, 60, 60, 20]], 2) == 1
+    assert rank_utilisation([[100, 60, 60, 20]], 2, pack_by_pack=True) == 120 / (100 + 60)
+
+
+def test_the_steps_of_gpu_8_load_its_ranks_evenly():
+    (loads,) = bench_sft.balance([bench_sft.MEDIAN], seeds=2).values()
+    assert loads["gpu-8"]["utilisation"] >= 0.85
 
 
 def test_the_order_of_rows_is_the_released_one():
