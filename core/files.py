@@ -18,6 +18,7 @@ WESTERN_ODDS = 2
 """Windows-1252 is taken to be this much likelier than any other code page. Otherwise `José;£5` is read as `José;Ł5`."""
 CLOSE_SHARE, WEAK_CONFIDENCE = 0.8, 0.02
 """A guess is doubtful if another reading has this share of its confidence, or if it is weak and not Windows-1252."""
+_PLAIN = bytes([*b"\t\n\r", *range(32, 127)])
 
 
 def decode_text(data: bytes, declared: str | None = None, on_doubt: Callable[[str], object] | None = None) -> str:
@@ -25,6 +26,8 @@ def decode_text(data: bytes, declared: str | None = None, on_doubt: Callable[[st
 
     If the encoding is a doubtful guess, `on_doubt` is called with a message that says so.
     """
+    if not declared and not data.translate(None, _PLAIN):  # The detector takes a third of a second to load.
+        return data.decode().replace("\r\n", "\n").replace("\r", "\n")
     import chardet
     from chardet.registry import lookup_encoding
 

@@ -10,7 +10,9 @@ from rootstill.grading.citations import WORD
 from rootstill.rooms.readers.formats import EXTENSIONS
 
 LONGEST_PATH = 300
-_EXTENSION = re.compile(rf"(?<=[^\s*.`\"'(/])\.(?:{'|'.join(name[1:] for name in EXTENSIONS)})(?![^\W_]|\.\w|/)", re.I)
+_EXTENSION = re.compile(
+    rf"\.(?<=[^\s*.`\"'(/]\.)(?:{'|'.join(name[1:] for name in EXTENSIONS)})(?![^\W_]|\.\w|/)", re.I
+)
 _OPENERS = {"`": "`", '"': '"', "”": "“"}
 _UNQUOTED_NAME = re.compile(
     r"(?:(?:[A-Z\d][^\s,;:.()*|]*|[-&]|(?<=[a-z] )and(?= Restated)) ){0,6}[^\s(\[<*`\"“|][^\s\[<*`\"“|]*$"

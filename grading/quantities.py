@@ -19,6 +19,8 @@ _CURRENCY = r"[$€£¥₹]|\b(?:usd|eur|gbp|chf|jpy|cad|aud|cny|rmb|inr|sek|nok
 _CURRENCY_BEFORE = re.compile(rf"(?:\b[a-z]{{1,2}}(?=\$))?(?:{_CURRENCY})\s?\(?[-\u2212]?$")
 _CURRENCY_AFTER = re.compile(rf" ?(?:(?:{_CURRENCY})(?! ?\d)|(?:u\.?s\.? )?dollars?|euros?|pounds?|yen)(?![a-z])")
 _RANGE = re.compile(r" ?(?:[-\u2013\u2014]|to|and) ?[$€£¥]?(?=\d)")
+_QUALIFIER = re.compile("|".join(after.pattern for after in (_UNIT, _CURRENCY_AFTER, _RANGE)))
+_DATE_SIGN = re.compile(r"[-/.]\d\d?[-/.]\d|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec")
 _TABLE_SCALES = {10**3: ("in thousands", "'000", "$000", "€000", "£000", "(000"), 10**6: ("in millions", "$m)", "€m)")}
 _REFERENCE = re.compile(
     r"(?:\b(?:section|clause|article|paragraph|schedule|exhibit|page|row|rule|form|iso|pp?\.)s?|§) ?"
@@ -67,7 +69,7 @@ class _Number(NamedTuple):
 def figures_claimed(memo: str) -> list[Figure]:
     """Find a memo's dates, sums, percentages, periods and large numbers. Years and small counts are left out."""
     memo = _respelled(memo.replace("**", ""))
-    text = "".join(character.lower()[0] for character in memo)
+    text = memo.replace("\u0130", "i").lower()  # No other letter grows in lower case.
     spans: dict[tuple[int, int], set[str]] = defaultdict(set)
     for match, day in _dates(text):
         is_count = len(match["year"]) == 2 and _UNIT.match(text, match.end())  # March 31, 60% was unpaid.
@@ -76,12 +78,20 @@ def figures_claimed(memo: str) -> list[Figure]:
     in_dates = {position for span in spans for position in range(*span)}
     spans |= {match.span(): {month} for match, month in _months(text) if match.start() not in in_dates}
     in_dates = {position for span in spans for position in range(*span)}
-    for number in _numbers(text):
+    for number in _numbers(text, _may_be_claim):
         if number.match.start() not in in_dates and _is_claim(number, text):
             if number.match.groupdict().get("group") == " " and (number.is_money or not number.unit):
                 number = number._replace(values={amount_of(number.match)})  # Only `item 5 100 days` is two numbers.
             spans[number.start, number.end] = number.readings()
     return sorted(Figure(start, memo[start:end], frozenset(readings)) for (start, end), readings in spans.items())
+
+
+def _may_be_claim(number: re.Match[str]) -> bool:
+    """Say quickly whether a number is more than a small one that stands alone, as most do."""
+    text, (start, end) = number.string, number.span()
+    if len(number["whole"]) > 3 or number["scale"] or _QUALIFIER.match(text, end):
+        return True
+    return bool(_CURRENCY_BEFORE.search(text, max(0, start - 7), start))
 
 
 def _is_claim(number: _Number, text: str) -> bool:
@@ -150,7 +160,7 @@ def _respelled(text: str) -> str:
 
 
 def _dates(text: str) -> Iterator[tuple[re.Match[str], str]]:
-    for pattern in DATES:
+    for pattern in DATES if _DATE_SIGN.search(text) else ():  # One quick search spares five slow ones.
         yield from ((match, day.isoformat()) for match in pattern.finditer(text) if (day := date_of(match)))
 
 
@@ -158,9 +168,9 @@ def _months(text: str) -> Iterator[tuple[re.Match[str], str]]:
     return ((match, day.isoformat()[:7]) for match in MONTH_OF_YEAR.finditer(text) if (day := date_of(match)))
 
 
-def _numbers(text: str) -> Iterator[_Number]:
+def _numbers(text: str, is_wanted: Callable[[re.Match[str]], bool] = bool) -> Iterator[_Number]:
     """Yield each number with its possible values: 1.250 may have a point or a group, and 5 100 may be two numbers."""
-    for match in NUMBER.finditer(text):
+    for match in filter(is_wanted, NUMBER.finditer(text)):
         values = {amount_of(match)}
         if match["group"] == " ":
             values.update(amount_of(part) for part in NUMBER.finditer(match[0].replace(" ", "  ")))
