@@ -1,5 +1,6 @@
 """Accepted trajectories as Parquet: one row per segment, with the very ids that were sampled."""
 
+import array
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from rootstill.core.config import FilterConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.messages import for_template
 from rootstill.core.records import Rollout, Trajectory
+from rootstill.filtering.arrow_arrays import arrow_array
 from rootstill.filtering.transcript import TurnRule, clean_messages
 
 _TOKENS = {
@@ -84,8 +86,9 @@ def write_rows(path: Path, rows: Iterable[Row]) -> tuple[str, int, int]:
     with pq.ParquetWriter(path, SCHEMA) as writer:
         for count, row in enumerate(rows, 1):
             content.update(as_hashed(row))
-            trained += row["loss_mask"].count(True)
-            group.append(row | {"labels": np.where(row["loss_mask"], row["input_ids"], -100).astype(np.int32)})
+            ids, mask = np.asarray(array.array("i", row["input_ids"])), np.frombuffer(bytes(row["loss_mask"]), bool)
+            trained += int(np.count_nonzero(mask))
+            group.append(row | {"input_ids": ids, "loss_mask": mask, "labels": np.where(mask, ids, -100)})
             if count % ROWS_PER_GROUP == 0:
                 writer.write_table(arrow_table(group))
                 group.clear()
@@ -101,5 +104,5 @@ def as_hashed(row: Row) -> bytes:
 
 def arrow_table(rows: list[Row], schema: Any = SCHEMA) -> Any:
     """Build a table of rows whose JSON columns are lists of strings."""
-    as_text = {field.name: pa.list_(pa.string()) if field.type == _TEXT["tools"] else field.type for field in schema}
-    return pa.Table.from_pylist(rows, pa.schema(as_text)).cast(schema)
+    columns = [arrow_array([row.get(field.name) for row in rows], field.type) for field in schema]
+    return pa.Table.from_arrays(columns, schema=schema)
