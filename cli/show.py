@@ -38,7 +38,8 @@ def show(
             "verdicts": [verdict.model_dump() for verdict in grade.verdicts] if grade else [],
         }
         return print_json(details) if as_json else _print_one(details, trajectory.own_messages)
-    entries = [listing.entry(rollout, run.grade(rollout.id)) for rollout in run.rollouts()]
+    entries = [listing.entry(rollout, run.marks(rollout.id)) for rollout in run.rollouts()]
+    run.save_table()
     query = Query(arm or (), split, room or (), reason or (), collapse or (), min_score, max_score, sort)
     (print_json if as_json else _print_list)(selected := query.select(entries))
     return print_text(f"{len(selected)} of {len(entries)} rollouts") if query != Query() and not as_json else None

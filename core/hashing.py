@@ -5,6 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+_ENCODER = json.JSONEncoder(sort_keys=True)
+
 
 def digest_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
@@ -12,7 +14,7 @@ def digest_bytes(data: bytes) -> str:
 
 def digest(*parts: object) -> str:
     """A hash of JSON-serialisable values."""
-    return digest_bytes(json.dumps(parts, sort_keys=True).encode())
+    return digest_bytes(_ENCODER.encode(parts).encode())
 
 
 def derive_seed(*parts: object) -> int:

@@ -1,5 +1,6 @@
 """What a run stores. To change a released record, raise its `format` and add a step to `rootstill.migration`."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -39,9 +40,13 @@ class Stored(Record):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        text, current = path.read_bytes(), cls.model_fields["format"].default
+        with contextlib.suppress(ValueError):  # Nearly every file is in today's format, which is read in one pass.
+            if (record := cls.model_validate_json(text)).format == current and "format" in record.model_fields_set:
+                return record
         try:
-            data = json.loads(path.read_bytes())
-            if (version := data["format"]) > (current := cls.model_fields["format"].default):
+            data = json.loads(text)
+            if (version := data["format"]) > current:
                 raise RootstillError(f"{path} has format {version}, from a newer Rootstill; upgrade to read it")
             return cls.model_validate(data if version == current else upgraded(cls.__name__, data, path))
         except (ValueError, KeyError, TypeError):
@@ -265,10 +270,9 @@ class Rollout(Stored, Outcome):
         return digest(self.room_digest, self.seed, self.branch_number, self.content)
 
 
-class Traits(Stored):
-    """What is worked out from a finished rollout's journal and memo, and kept so that filtering again is quick."""
+class Traits(Record):
+    """What is worked out from a finished rollout's journal and memo."""
 
-    format: int = 2
     memo_chars: int
     delegating_turns: int
     copied: float
@@ -283,7 +287,7 @@ class Unfound(Record):
     text: str
 
 
-class Grounding(Stored):
+class Grounding(Record):
     """How many different files, quotations and figures a memo gives, and those of them that its room lacks."""
 
     checked: int
@@ -322,11 +326,11 @@ class Grade(Stored):
     partial: bool = False
     """Some criteria were not put to the judge, because the rollout could not be accepted."""
 
-    @property
+    @functools.cached_property
     def bounds(self) -> tuple[float, float]:
         """The score if every ungraded criterion fails, and if every one passes."""
         marks = [verdict.passed if verdict.credit is None else verdict.credit for verdict in self.verdicts]
-        earned = sum(mark or 0 for mark in marks)
+        earned = sum(filter(None, marks))
         return earned / len(marks), (earned + marks.count(None)) / len(marks)
 
     @property

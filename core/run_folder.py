@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,13 +13,14 @@ import filelock
 from rootstill.core.artefacts import Adapter, Dataset
 from rootstill.core.errors import RootstillError
 from rootstill.core.files import write_text
-from rootstill.core.hashing import digest, episode_digest
+from rootstill.core.hashing import digest, digest_bytes, episode_digest
 from rootstill.core.inputs import Inputs, Stale, content, key_of, why_stale
 from rootstill.core.manifest import Manifest
 from rootstill.core.privacy import closed_to, restrict
 from rootstill.core.processes import holding, is_held
 from rootstill.core.records import Damaged, DatasetCard, Grade, Label, Rollout, Stored, Trajectory
 from rootstill.core.roles import RoleConfig, TrainedRole
+from rootstill.core.rollout_table import ROLLOUT, Column, RolloutTable, Value, marks_in, marks_only, stamp_of
 
 if TYPE_CHECKING:
     import pyarrow
@@ -38,6 +39,10 @@ class RunFolder:
     """The run that this one is a pilot, a review or the validation of. It has that run's models and warm servers."""
     draft: Manifest | None = field(default=None, compare=False)
     """For a command that only reads: the manifest, whose changes then stay in memory."""
+    _tables: dict[bool, RolloutTable] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[type["RunFolder"], tuple[Any, ...]]:
+        return RunFolder, (self.path, self.parent, self.draft)  # Another process opens the table for itself.
 
     @classmethod
     def open(cls, path: str | Path) -> "RunFolder":
@@ -58,7 +63,9 @@ class RunFolder:
                 pass
             try:
                 yield run
-            finally:  # The folder guards its files. They get its permissions too, so that copies of them have those.
+            finally:
+                run.save_table()
+                # The folder guards its files. They get its permissions too, so that copies of them have those.
                 for folder in {path, run.home.path}:
                     restrict(folder.resolve(), closed_to(folder))
 
@@ -199,26 +206,76 @@ class RunFolder:
         return role.changed(revision=self.revision_of(role))
 
     def rollout_dir(self, rollout_id: str) -> Path:
-        return self.path / "rollouts" / rollout_id
+        return self.path.joinpath("rollouts", rollout_id)
 
     def journal(self, rollout_id: str) -> Path:
         return self.rollout_dir(rollout_id) / "journal.jsonl"
 
+    def table(self, rollout_id: str) -> RolloutTable:
+        """Return the table that has this rollout's row. Each split has a file, as most commands need only one."""
+        if (is_held_out := rollout_id.startswith("eval-")) not in self._tables:
+            file = self.path / "derived" / ("eval.table" if is_held_out else "train.table")
+            self._tables[is_held_out] = RolloutTable(file, self._may_save_table)
+        return self._tables[is_held_out]
+
+    def _may_save_table(self) -> bool:
+        return not self.draft and (it := Manifest.load_if_whole(self._manifest)) is not None and it.unmigrated is None
+
+    def save_table(self) -> None:
+        for table in list(self._tables.values()):
+            table.save()
+
+    def derived(self, column: Column[Value], rollout: Rollout, work_out: Callable[[], Value]) -> Value:
+        """Return something that follows from a rollout's episode alone, and is worked out only once."""
+        table, key = self.table(rollout.id), digest_bytes(rollout.model_dump_json().encode())
+        if (value := table.get(column, rollout.id, key)) is None:
+            table.put(column, rollout.id, key, value := work_out())
+        return value
+
+    def _as_read(
+        self, column: Column[Value], rollout_id: str, names: Sequence[str], read: Callable[[str], Value | None]
+    ) -> Value | None:
+        """Return what `read` makes of some of a rollout's files. It is called only if one of them has changed."""
+        folder = f"{self.path}/rollouts/{rollout_id}/"
+        try:
+            stamp = stamp_of([folder + name for name in names])
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if stamp is None:
+            return read(rollout_id)
+        table = self.table(rollout_id)
+        if (value := table.get(column, rollout_id, stamp)) is None and (value := read(rollout_id)) is not None:
+            table.put(column, rollout_id, stamp, value)
+        return value
+
+    def rollout_ids(self, prefix: str = "") -> list[str]:
+        """List the rollouts that have a folder, finished or not, in no order."""
+        folder = self.path / "rollouts"
+        return [name for name in os.listdir(folder) if name.startswith(prefix)] if folder.is_dir() else []
+
     def rollouts(self, split: str | None = None) -> list[Rollout]:
-        found = filter(None, (self.rollout(path.name) for path in self.path.glob(f"rollouts/{split or ''}*")))
+        found = filter(None, map(self.rollout, self.rollout_ids(split or "")))
         return sorted(found, key=lambda it: (it.split != "train", it.arm, it.room, it.index, it.branch_number))
+
+    def sampled_rooms(self, split: str) -> set[tuple[str, str]]:
+        """Return the name and digest of each room that has a finished rollout."""
+        firsts: dict[str, Rollout | None] = {}
+        for name in self.rollout_ids(split):  # An arm's attempts at one room differ only in the end of their ids.
+            firsts[stem] = firsts.get(stem := name.rpartition("-")[0]) or self.rollout(name)
+        return {(it.room, it.room_digest) for it in firsts.values() if it}
 
     def rollout(self, rollout_id: str) -> Rollout | None:
         """Return a finished rollout. One with a lost file or an altered memo is not, and is replayed."""
-        folder = self.rollout_dir(rollout_id)
-        is_whole = (folder / "trajectory.json").exists() and (folder / "memo.md").exists()
-        rollout = Rollout.load_if_whole(folder / "rollout.json") if is_whole else None
+        return self._as_read(ROLLOUT, rollout_id, ("rollout.json", "memo.md", "trajectory.json"), self._read_rollout)
+
+    def _read_rollout(self, rollout_id: str) -> Rollout | None:
+        rollout = Rollout.load_if_whole(self.rollout_dir(rollout_id) / "rollout.json")
         return rollout if rollout and rollout.memo == digest(self.memo(rollout_id)) else None
 
     def save_rollout(self, rollout: Rollout, trajectory: Trajectory, memo: str) -> None:
-        """Store an episode's result, in place of any earlier one and of what was worked out from that."""
+        """Store an episode's result, in place of any earlier one and of the grades of another memo."""
         folder = self.rollout_dir(rollout.id)
-        outdated = [folder / "rollout.json", folder / "traits.json", folder / "grounding.json"]
+        outdated = [folder / "rollout.json"]
         if not (folder / "memo.md").exists() or self.memo(rollout.id) != memo:
             outdated += folder.glob("grade*.json")
         for file in outdated:
@@ -234,19 +291,28 @@ class RunFolder:
     def memo(self, rollout_id: str) -> str:
         return (self.rollout_dir(rollout_id) / "memo.md").read_bytes().decode(errors="replace")
 
-    def grade(self, rollout_id: str, key: str | None = None) -> Grade | None:
-        """Return a rollout's grade: the main judge's, or with a `key` any judge's that has that key."""
-        grade = Grade.load_if_whole(self.rollout_dir(rollout_id) / "grade.json")
-        if key is None or (grade and grade.key == key):
-            return grade
-        return Grade.load_if_whole(self.rollout_dir(rollout_id) / f"grade-{key}.json")
+    def grade(self, rollout_id: str) -> Grade | None:
+        """Return the main judge's grade of a rollout, with its reasoning."""
+        return Grade.load_if_whole(self.rollout_dir(rollout_id) / "grade.json")
+
+    def marks(self, rollout_id: str, key: str | None = None) -> Grade | None:
+        """Return a grade without the reasoning: the main judge's, or with a `key` any judge's that has that key."""
+        grade = self._marks_in("grade.json", rollout_id)
+        return grade if key is None or (grade and grade.key == key) else self._marks_in(f"grade-{key}.json", rollout_id)
+
+    def _marks_in(self, name: str, rollout_id: str) -> Grade | None:
+        def read(rollout_id: str) -> Grade | None:
+            return (grade := Grade.load_if_whole(self.rollout_dir(rollout_id) / name)) and marks_only(grade)
+
+        return self._as_read(marks_in(name), rollout_id, [name], read)
 
     def save_grade(self, rollout_id: str, grade: Grade, further_judge: bool = False) -> None:
         grade.save(self.rollout_dir(rollout_id) / (f"grade-{grade.key}.json" if further_judge else "grade.json"))
 
     def label_files(self) -> dict[Path, Label]:
+        files = (f"{self.path}/rollouts/{name}/label.json" for name in self.rollout_ids("train-"))
         try:
-            return {file: Label.load(file) for file in sorted(self.path.glob("rollouts/*/label.json"))}
+            return {file: Label.load(file) for file in sorted(map(Path, filter(os.path.exists, files)))}
         except Damaged as error:
             raise Damaged(f"{str(error).partition(';')[0]}; delete it, and set it again with `label`") from None
 
@@ -254,11 +320,11 @@ class RunFolder:
         """Return the user's labels, by the `subject` of the rollout that each is about."""
         return {label.subject: label for label in self.label_files().values()}
 
-    def sources_of(self, card: DatasetCard) -> Inputs:
-        """Return those inputs of a dataset that the run itself holds, as they are now."""
-        rollouts, labels = [rollout for name in card.sources if (rollout := self.rollout(name))], self.labels()
+    def sources_of(self, card: DatasetCard, rollouts: Sequence[Rollout] = ()) -> Inputs:
+        """Return those inputs of a dataset that the run itself holds. Its `rollouts` are read unless given."""
+        rollouts, labels = rollouts or list(filter(None, map(self.rollout, card.sources))), self.labels()
         least_coverage = card.filter["min_coverage"] if card.role == "root" else 0
-        decisions = {rollout.id: label.decision for rollout in rollouts if (label := labels.get(rollout.subject))}
+        decisions = {it.id: label.decision for it in rollouts if labels and (label := labels.get(it.subject))}
         scored = (
             rollout.id
             for rollout in rollouts
@@ -268,7 +334,7 @@ class RunFolder:
         )
         return {
             "rollouts": content([(rollout.content, rollout.status) for rollout in rollouts]),
-            "grades": content([(grade := self.grade(name)) and content(grade.marks) for name in scored]),
+            "grades": content([(grade := self.marks(name)) and content(grade.marks) for name in scored]),
             "labels": content(decisions),
         }
 
@@ -280,7 +346,7 @@ class RunFolder:
 
     def summary(self, rollout: Rollout) -> dict[str, Any]:
         """Return a rollout's fields, with its `answer` (the memo), its `score`, and its reward's `metrics`."""
-        grade = self.grade(rollout.id)
+        grade = self.marks(rollout.id)
         facts = {"answer": self.memo(rollout.id).strip(), "score": grade and grade.score}
         return rollout.model_dump(mode="json", exclude={"memo"}) | facts | {"metrics": grade.metrics if grade else {}}
 

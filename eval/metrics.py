@@ -1,6 +1,5 @@
 """The metrics: what is measured of a rollout, and how each is written. docs/comparing.md defines them."""
 
-import functools
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,14 +8,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from rootstill.core.config import CollapseConfig
-from rootstill.core.records import Grade, Rollout, Traits, Usage, Verdict
+from rootstill.core.records import Grade, Rollout, Traits, Usage
 from rootstill.core.roles import Price
 from rootstill.core.run_folder import RunFolder
 from rootstill.eval.statistics import Estimate
 from rootstill.filtering.credit import Credit
 from rootstill.filtering.misses import CAUSES, Cause, misses_of, share_carried
 from rootstill.filtering.traits import collapses, traits_of
-from rootstill.grading.grounding import grounding_of
+from rootstill.grading.grounding import share_grounded
 from rootstill.harness.setup import Setup
 from rootstill.rooms.room import Room
 from rootstill.rooms.task import Check
@@ -117,24 +116,12 @@ def observe(
     measures = [*_scores(grades, room), *_collapses(rollout, traits, carried, setup, limits), *_missed(causes, grade)]
     measures += [("memo_chars", traits.memo_chars), ("findings_carried", carried)]
     if not room.row:  # The answer to a question is mostly computed.
-        measures.append(("grounded", grounding_of(run, rollout).share_found))
+        measures.append(("grounded", share_grounded(run, rollout)))
     if not rollout.imported:
         measures += [*_reading(rollout, traits), *_spending(rollout, setup)]
     ungraded = fmean([grade.bounds[1] - grade.bounds[0] for grade in grades] or [0])
     values = {sys.intern(name): float(value) for name, value in measures if value is not None}
-    marks = tuple(map(_marks_only, further))
-    return Observed(rollout, _marks_only(grade), values, marks, ungraded + _at_stake(rollout, room))
-
-
-def _marks_only(grade: Grade) -> Grade:
-    """Drop the judge's reasoning and share equal verdicts, which would otherwise be most of a report's memory."""
-    marks = (_mark(verdict.criterion, verdict.passed, verdict.parts, verdict.credit) for verdict in grade.verdicts)
-    return grade.model_copy(update={"verdicts": tuple(marks), "inputs": {}})
-
-
-@functools.lru_cache(maxsize=100_000)
-def _mark(criterion: str, passed: bool | None, parts: int, credit: float | None) -> Verdict:
-    return Verdict(criterion=criterion, passed=passed, reasoning="", parts=parts, credit=credit)
+    return Observed(rollout, grade, values, tuple(further), ungraded + _at_stake(rollout, room))
 
 
 def _at_stake(rollout: Rollout, room: Room) -> float:

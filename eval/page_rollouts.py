@@ -70,7 +70,7 @@ def write_rollouts(file: IO[str], observed: Sequence[Observed], sources: Sources
 
 def _training_ids(run: RunFolder, listing: Fates) -> list[str]:
     """List the rollouts that the filter has seen, or before that, those that it will see."""
-    return list(listing.reasons) or sorted(folder.name for folder in run.path.glob("rollouts/train-base-*"))
+    return list(listing.reasons) or sorted(run.rollout_ids("train-base-"))
 
 
 def _row(rollout: Rollout, bounds: Sequence[float]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Candidate:
     label: Label | None = None
     reply: Reply | None = None
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.rollout.id} {self.reply.key}" if self.reply else self.rollout.id
 

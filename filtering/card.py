@@ -41,12 +41,9 @@ def sweep(candidates: Sequence[Candidate], config: FilterConfig) -> Iterator[dic
         if (rollout := candidate.rollout).status == "finished"
     ]
     for coverage in sorted({*COVERAGES, config.min_coverage}):
+        finished = [entry for entry in finished if entry[0] >= coverage]
         for score in sorted({*SCORES, config.min_score}):
-            passing = [
-                (room, low is not None and low >= score)
-                for covered, room, low, high in finished
-                if covered >= coverage and high >= score
-            ]
+            passing = [(room, low is not None and low >= score) for _, room, low, high in finished if high >= score]
             rooms = [room for room, known in passing if known]
             counts = {"rollouts": len(rooms), "rooms": len(set(rooms)), "unjudged": len(passing) - len(rooms)}
             yield {"min_coverage": coverage, "min_score": score, **counts}

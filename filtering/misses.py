@@ -1,6 +1,5 @@
 """Why a memo missed each criterion: how far its evidence got, from the room through a reader to the root."""
 
-import contextlib
 import functools
 import re
 from collections import Counter, defaultdict
@@ -8,7 +7,8 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from rootstill.core.hashing import digest
-from rootstill.core.records import Grade, Rollout, Stored
+from rootstill.core.records import Grade, Record, Rollout
+from rootstill.core.rollout_table import Column
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.evidence import VERSION, Evidence, Need, Told, evidence_of
 from rootstill.grading.room_index import letters_of
@@ -27,14 +27,15 @@ _YES = re.compile(r"\W*(?:yes|true)\b", re.I)
 """A reply that may report what its question spelled out."""
 
 
-class Misses(Stored):
-    """The cause of each criterion that a memo failed, kept beside the rollout."""
+class Misses(Record):
+    """The cause of each criterion that a memo failed."""
 
-    episode: str
-    """A hash of the rollout and of the criteria that it failed."""
     evidence: str
     """The key of the rubric's evidence."""
     causes: dict[str, Cause]
+
+
+_MISSES: Column[Misses] = Column("misses", Misses.model_dump_json, Misses.model_validate_json, VERSION)
 
 
 def misses_of(run: RunFolder, rollout: Rollout, room: Room | None, grade: Grade | None) -> dict[str, Cause] | None:
@@ -47,16 +48,14 @@ def misses_of(run: RunFolder, rollout: Rollout, room: Room | None, grade: Grade 
     if (evidence := room and evidence_of(room)) and not evidence.criteria:
         return None
     failed = [verdict.criterion for verdict in grade.verdicts if verdict.passed is False]
-    episode, file = digest(VERSION, rollout.model_dump_json(), failed), run.rollout_dir(rollout.id) / "misses.json"
-    stored = Misses.load_if_whole(file)
-    if stored and stored.episode == episode and (not evidence or stored.evidence == evidence.key):
+    table, episode = run.table(rollout.id), digest(rollout.model_dump_json(), failed)
+    if (stored := table.get(_MISSES, rollout.id, episode)) and (not evidence or stored.evidence == evidence.key):
         return stored.causes
     if not (room and evidence):
         return None
     causes = dict(zip(failed, map(_Trail(run, rollout, room, evidence).cause, failed), strict=True)) if failed else {}
     room.store.release()
-    with contextlib.suppress(OSError):  # The folder may be read-only.
-        Misses(episode=episode, evidence=evidence.key, causes=causes).save(file)
+    table.put(_MISSES, rollout.id, episode, Misses(evidence=evidence.key, causes=causes))
     return causes
 
 

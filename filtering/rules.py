@@ -21,7 +21,7 @@ from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.hints import refers_to_hint
 from rootstill.filtering.traits import collapses, similarity
 from rootstill.grading import evidence
-from rootstill.grading.grounding import grounding_of
+from rootstill.grading.grounding import share_grounded
 
 VERSION = 2
 """Raise this when the same settings could accept other candidates, or give other rows."""
@@ -60,9 +60,9 @@ class Filter:
         role = "subagent" if candidates and candidates[0].reply else "root"
         left = sorted(candidates, key=_precedence) if role == "root" else list(candidates)
         for rule in (rule for rule in RULES if role in rule.roles):
-            for candidate, reason in rule.rejects(left, self, candidates):
-                reasons[candidate.id] = reason or rule.name
-            left = [candidate for candidate in left if reasons[candidate.id] == ACCEPTED]
+            if rejected := {it.id: reason or rule.name for it, reason in rule.rejects(left, self, candidates)}:
+                reasons |= rejected
+                left = [candidate for candidate in left if candidate.id not in rejected]
         return reasons
 
     def decide(self, candidates: Sequence[Candidate]) -> dict[str, str]:
@@ -119,7 +119,7 @@ def _scored(candidates: Group) -> list[Candidate]:
 
 
 def _ended_as(status: str) -> Rule:
-    return Rule(status, each(lambda it, _: it.rollout.status == status))
+    return Rule(status, lambda left, *_: [(it, "") for it in left if it.rollout.status == status])
 
 
 def _collapsed(name: Collapse) -> Rule:
@@ -141,7 +141,7 @@ def _lost_findings(room: Group, filter_: Filter) -> Group:
 
 
 def _ungrounded(candidate: Candidate, config: FilterConfig) -> bool:
-    found = grounding_of(candidate.run, candidate.rollout).share_found if config.min_grounded else None
+    found = share_grounded(candidate.run, candidate.rollout) if config.min_grounded else None
     return found is not None and found < config.min_grounded
 
 

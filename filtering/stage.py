@@ -49,14 +49,15 @@ def build_dataset(
         "labels": {it.id: it.label for it in runs if it.label},
         "overridden": {name: reason for name, reason in kept.items() if reason != ACCEPTED},
         "sources": tuple(it.id for it in runs),
-        "credits": credits_of(it.room for it in runs if it.room),
+        "credits": credits_of({id(it.room): it.room for it in runs if it.room}.values()),
     }
     if maker.role == "root":
         facts["branches"] = {it.id: it.rollout.parent for it in runs if it.rollout.branch}
         facts["sweep"] = tuple(sweep([it for it in runs if not it.rollout.branch], filter_.config))
         facts["figures"] = measure_round(runs, filter_)
     dataset, card = _write(run, candidates, reasons, filter_, maker, facts)
-    _save_card(dataset, card.model_copy(update={"inputs": inputs | run.sources_of(card)}))
+    _save_card(dataset, card.model_copy(update={"inputs": inputs | run.sources_of(card, [it.rollout for it in runs])}))
+    run.save_table()  # For `show` and `status`, as training may now go on for hours.
     return Dataset(dataset.path)
 
 

@@ -1,6 +1,5 @@
 """What a rollout did, worked out from its journal and memo. No model is called."""
 
-import contextlib
 import random
 import re
 import zlib
@@ -9,8 +8,9 @@ from collections.abc import Sequence
 from rootstill.core.config import Collapse, CollapseConfig
 from rootstill.core.messages import message_text
 from rootstill.core.records import Rollout, Traits, Trajectory
+from rootstill.core.rollout_table import Column
 from rootstill.core.run_folder import RunFolder
-from rootstill.grading.grounding import count_files, without_extracts
+from rootstill.grading.grounding import count_files, trajectory_of, without_extracts
 from rootstill.grading.room_index import SAMPLED_PASSAGES, RoomIndex, letters_of
 from rootstill.harness.events import AnswerEvent, CellEvent, distinct_events, of_kind
 from rootstill.rooms.store import Store, open_store
@@ -21,20 +21,20 @@ OWN_WORDS = 0.1
 """If this share of a memo is its own comment, its short quotations are evidence and no paste."""
 SKETCH_SIZE, SHINGLE_WORDS = 64, 4
 _ESCAPE = re.compile(r"\\(?:[ntrf]|u([0-9a-f]{4})|x([0-9a-f]{2}))")
+_TRAITS: Column[Traits] = Column("traits", Traits.model_dump_json, Traits.model_validate_json)
 
 
 def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
-    if traits := Traits.load_if_whole(file := run.rollout_dir(rollout.id) / "traits.json"):
-        return traits
-    memo, trajectory, events = (
-        run.memo(rollout.id),
-        run.trajectory(rollout.id),
-        distinct_events(run.journal(rollout.id)),
-    )
+    return run.derived(_TRAITS, rollout, lambda: _measure(run, rollout))
+
+
+def _measure(run: RunFolder, rollout: Rollout) -> Traits:
+    memo, trajectory = run.memo(rollout.id), trajectory_of(run, rollout)
+    events = distinct_events(run.journal(rollout.id))
     store = open_store(run.store / rollout.store)
     root_cells = {event.cell for event in of_kind(events, CellEvent) if event.child is None}
     named, phantoms = count_files(memo, store, trajectory.brief)
-    traits = Traits(
+    return Traits(
         memo_chars=len(memo.strip()),
         delegating_turns=len(root_cells & {event.cell for event in of_kind(events, AnswerEvent)}),
         copied=_copied(memo, store),
@@ -42,10 +42,6 @@ def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
         phantom_files=phantoms,
         sketch=_sketch(trajectory),
     )
-    if run.manifest().unmigrated is None:  # An earlier release would refuse today's format.
-        with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
-            traits.save(file)
-    return traits
 
 
 def _copied(memo: str, store: Store) -> float:
@@ -71,14 +67,16 @@ def _sketch(trajectory: Trajectory) -> tuple[int, ...]:
     """MinHash the root's turns. A worked example in the prompt is left out, as it would make all look alike."""
     replies = [message for message in trajectory.messages if message["role"] == "assistant"]
     tokens = re.findall(r"\w+|[^\w\s]", "\n".join(map(message_text, replies[len(replies) - len(trajectory.turns) :])))
-    shingles = (" ".join(tokens[at : at + SHINGLE_WORDS]) for at in range(max(1, len(tokens) - SHINGLE_WORDS + 1)))
-    return tuple(sorted({zlib.crc32(shingle.encode()) for shingle in shingles})[:SKETCH_SIZE])
+    shingles = zip(*(tokens[at:] for at in range(SHINGLE_WORDS)), strict=False) if tokens[SHINGLE_WORDS:] else [tokens]
+    return tuple(sorted(set(map(zlib.crc32, map(str.encode, map(" ".join, shingles)))))[:SKETCH_SIZE])
 
 
 def similarity(first: Traits, second: Traits) -> float:
     """Estimate the Jaccard index of two rollouts' shingles, from their sketches."""
+    if not (shared := set(first.sketch).intersection(second.sketch)):
+        return 0.0
     smallest = sorted({*first.sketch, *second.sketch})[:SKETCH_SIZE]
-    return len(set(smallest).intersection(first.sketch, second.sketch)) / len(smallest)
+    return len(shared.intersection(smallest)) / len(smallest)
 
 
 def collapses(

@@ -1,13 +1,14 @@
 """Checks the files, quotations and figures of a memo against its room. No model is called."""
 
-import contextlib
 import functools
+import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from rootstill.core.records import Grounding, Rollout, Unfound
+from rootstill.core.records import Grounding, Rollout, Trajectory, Unfound
+from rootstill.core.rollout_table import Column
 from rootstill.core.run_folder import RunFolder
 from rootstill.grading.named_files import FileNames
 from rootstill.grading.quantities import figures_claimed
@@ -145,7 +146,7 @@ def _is_attachment(name: str, index: RoomIndex) -> bool:
 
 
 def _quotations(memo: str) -> Iterator[str]:
-    for match in _QUOTATION.finditer(memo):
+    for match in _QUOTATION.finditer(memo) if any(mark in memo for mark in "\"“„«'\u2018") else ():
         yield " ".join(re.sub(r"\n *>", " ", match[match.lastindex or 0]).split())
     for block in _BLOCK_QUOTATION.findall(memo):
         for paragraph in _SOURCE_LINE.sub("", re.sub(r"(?m)^ *(?:[-*] +)?>[ >]*", "", block)).split("\n\n"):
@@ -167,12 +168,20 @@ def _without_source(quotation: str) -> str:
     return _SOURCE.sub("", quotation).strip()
 
 
-def grounding_of(run: RunFolder, rollout: Rollout) -> Grounding:
-    """Check a rollout's memo once, and keep the result beside it."""
-    if grounding := Grounding.load_if_whole(file := run.rollout_dir(rollout.id) / "grounding.json"):
-        return grounding
-    brief = run.trajectory(rollout.id).brief
-    grounding = check_memo(run.memo(rollout.id), open_store(run.store / rollout.store), brief)
-    with contextlib.suppress(OSError):  # `status` may look at a folder that it cannot write.
-        grounding.save(file)
-    return grounding
+_CHECKED: Column[tuple[float | None]] = Column("grounded", json.dumps, lambda text: (json.loads(text)[0],))
+
+
+@functools.lru_cache(maxsize=1)
+def trajectory_of(run: RunFolder, rollout: Rollout) -> Trajectory:
+    """Read a trajectory once for all that is worked out from it in a row."""
+    return run.trajectory(rollout.id)
+
+
+def share_grounded(run: RunFolder, rollout: Rollout) -> float | None:
+    """Return the share of a memo's claims that stand in its room, or None if it makes none."""
+
+    def check() -> tuple[float | None]:
+        store, brief = open_store(run.store / rollout.store), trajectory_of(run, rollout).brief
+        return (check_memo(run.memo(rollout.id), store, brief).share_found,)
+
+    return run.derived(_CHECKED, rollout, check)[0]

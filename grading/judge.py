@@ -2,7 +2,7 @@
 
 import abc
 import asyncio
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rootstill.core.hashing import digest
 from rootstill.core.inputs import Inputs, content, key_of
@@ -10,6 +10,8 @@ from rootstill.core.records import Verdict
 from rootstill.core.roles import JudgeConfig
 from rootstill.engines.types import ChatModel
 from rootstill.rooms.room import Room
+
+_digest = lru_cache(maxsize=1024)(digest)
 
 
 class Judge(abc.ABC):
@@ -49,7 +51,7 @@ class Judge(abc.ABC):
         return self._rubrics[key]
 
     def key(self, room: Room) -> str:
-        return digest(self._key, self.rubric(room))
+        return _digest(self._key, self.rubric(room))
 
     @cached_property
     def _key(self) -> str:

@@ -33,10 +33,13 @@ class Grader:
         return why_stale(grade.inputs, self.inputs(rollout, room, grade.verdicts))
 
     def current(self, pairs: Pairs) -> dict[str, Grade]:
-        """Return, by rollout id, the grades that this judge has given to these memos on today's rubrics."""
+        """Return, by rollout id, the grades that this judge has given to these memos on today's rubrics.
+
+        Their reasoning may be left out.
+        """
         grades = {}
         for rollout, room in pairs:
-            grade = self.run.grade(rollout.id, self.judge.key(room))
+            grade = self.run.marks(rollout.id, self.judge.key(room))
             if grade and not self.why_stale(rollout, room, grade):
                 grades[rollout.id] = grade
             elif isinstance(self.judge, FreeJudge) and self._has_graded(rollout):
@@ -44,12 +47,12 @@ class Grader:
         return grades
 
     def _has_graded(self, rollout: Rollout) -> bool:
-        grade = self.run.grade(rollout.id)
+        grade = self.run.marks(rollout.id)
         return bool(grade and (self.further or grade.judge == self.judge.name))
 
     def why_missing(self, pairs: Pairs) -> str:
         """Say why some of these rollouts have no current grade, in brackets, if they have an earlier one."""
-        reasons = (self.why_stale(it, room, grade) for it, room in pairs if (grade := self.run.grade(it.id)))
+        reasons = (self.why_stale(it, room, grade) for it, room in pairs if (grade := self.run.marks(it.id)))
         return next((f" (the stored grades are stale: {reason})" for reason in reasons if reason), "")
 
     async def grade(self, rollout: Rollout, room: Room, floor: float = 0.0, model: ChatModel | None = None) -> Grade:

@@ -126,6 +126,16 @@ class Comparison:
             yield f"the {role} first learned from the data of a teacher, {teacher.model}, and not from its own"
         if reused := sum(result.rollout.reused_replies for result in observed):
             yield f"{reused:,} greedy sub-agent replies were reused; they count in tokens and cost, but took no time"
+        yield from self._judges_costs(observed)
+
+    def _judges_costs(self, observed: Sequence["Observed"]) -> Iterator[str]:
+        from rootstill.eval.judge_cost import grading_cost
+
+        rooms = {room.name: room for room in self.rooms}
+        for judge in (judge for judge in self._config.eval_judges if judge.price and judge.needs_model):
+            memos = ((rooms[it.rollout.room], int(it.values.get("memo_chars", 0))) for it in observed)
+            cost = sum(grading_cost(judge, *memo) for memo in memos)
+            yield f"at its price, {judge.model} costs about {cost:,.4g} to grade these memos, besides any thinking"
 
     def _unlike_training(self) -> Iterator[str]:
         """Say how the arms differ from what the run trains, where no stale adapter has said so."""
@@ -183,6 +193,7 @@ class Comparison:
             ],
         }
         write_json(run.report, report)
+        run.save_table()
         charts = {
             "Reinforcement learning": learning_charts(report["rl"]),
             "Supervisors": dict(supervisor_charts(report)),

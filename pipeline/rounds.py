@@ -127,8 +127,8 @@ class Round:
         self.record_plan()
         if missing := self._count_unsampled(runs):
             raise Missing(f"{missing} planned rollouts are not done; run `sample`, or lower sampling.per_room")
-        stored = sum(it.arm_id == self.arm.id for it in self._run.rollouts(f"train-{self.arm.name}-"))
-        if others := stored - sum(not it.rollout.hinted for it in runs):
+        unused = set(self._run.rollout_ids(f"train-{self.arm.name}-")).difference(it.id for it in runs)
+        if others := sum(it.arm_id == self.arm.id for it in map(self._run.rollout, unused) if it):
             note(f"filter: {others} stored rollouts are left out: of other rooms, or beyond per_room or branches")
         why = self.experiment.grader.why_missing([(it.rollout, it.room) for it in runs if it.room and not it.grade])
         undecided = {candidate.id for candidate in runs if candidate.rollout.error}

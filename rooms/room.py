@@ -1,5 +1,6 @@
 """A task together with its documents."""
 
+import functools
 import json
 import os
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ REVIEW_INSTRUCTIONS = (
     "Review this data room for the buyer. Write a red-flags report: each finding with the documents that show it, "
     "the exposure in figures, and the next step. Say which expected documents are missing."
 )
+_digest = functools.lru_cache(maxsize=1024)(digest)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Room:
     @property
     def digest(self) -> str:
         """A hash of all that the root is given. It leaves out the rubric, so a new rubric needs no new rollouts."""
-        return digest(self.task.title, self.task.instructions, self.store.digest)
+        return _digest(self.task.title, self.task.instructions, self.store.digest)
 
     def require_text(self) -> None:
         if not self.store.chars:

@@ -185,7 +185,7 @@ class RunRooms(Rooms):
         return split_rooms(rooms, wanted / len(rooms), config.split_seed + 1)[side == "validation"]
 
     def __missing__(self, split: Side) -> list[Room]:
-        known = {(rollout.room, rollout.room_digest) for rollout in self._run.rollouts(split)}
+        known = self._run.sampled_rooms(split)
         rooms = under_known_names(self._side(split), known)
         for room in rooms:
             room.require_text()

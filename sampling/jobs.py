@@ -1,5 +1,6 @@
 """Which rollouts a stage needs: arms, and a job for each attempt of an arm at a room."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -52,9 +53,7 @@ class Job:
         """The rollout's id. Other inputs give another, so old rollouts are neither reused nor lost."""
         if self.parent and self.branch:
             return Branch.id_of(self.parent, self.branch.number)
-        name = re.sub(r"[^A-Za-z0-9]+", "-", self.room.name)[-60:].strip("-")
-        version = digest(self.room.name, self.room.digest, *self.arm.salt)[:8]
-        return f"{self.arm.split}-{self.arm.name}-{name}-{version}-{self.index}"
+        return f"{self.arm.split}-{self.arm.name}-{_stem(self.room.name, self.room.digest, self.arm.salt)}-{self.index}"
 
     @property
     def seed(self) -> int:
@@ -88,6 +87,12 @@ class Job:
 
     def at(self, index: int) -> "Job":
         return replace(self, index=index)
+
+
+@functools.lru_cache(maxsize=1024)
+def _stem(room: str, room_digest: str, salt: tuple[str | None, ...]) -> str:
+    name = re.sub(r"[^A-Za-z0-9]+", "-", room)[-60:].strip("-")
+    return f"{name}-{digest(room, room_digest, *salt)[:8]}"
 
 
 def plan_jobs(rooms: Sequence[Room], arms: Sequence[Arm], per_room: int) -> list[Job]:

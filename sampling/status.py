@@ -95,6 +95,7 @@ def status_of(run: RunFolder) -> dict[str, Any]:
             status["throughput"] = _throughput(run, split, max(active.started, now - WINDOW_S), now)
             status["throughput"]["rollouts_per_hour"] = 3600 * len(finished) / (now - active.started)
             status["seconds_left"] = _seconds_left(_work_left(rollouts, reasons, plan), finished, active.started, now)
+    run.save_table()
     return status
 
 
@@ -120,7 +121,7 @@ def _reasons(run: RunFolder, rollouts: Sequence[Rollout], plan: Plan) -> dict[st
     grades = {
         rollout.id: grade
         for rollout in completed
-        if (grade := run.grade(rollout.id)) and grade.key == plan.rooms[rollout.room].grade_key
+        if (grade := run.marks(rollout.id)) and grade.key == plan.rooms[rollout.room].grade_key
     }
     candidates = runs_of(run, [(rollout, None) for rollout in completed], grades)
     return Filter(FilterConfig(**plan.filter).without_caps()).decide(candidates)

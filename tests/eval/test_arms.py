@@ -2,6 +2,7 @@ import csv
 
 import docx
 import pytest
+from scripted import fence
 
 from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.own_arms import own_arms
@@ -86,3 +87,16 @@ def test_a_key_does_not_follow_an_arm_to_another_server(config_file):
         config_file, ["root.api_key_env=KEY", "eval.grid.roots={a: {model: x}, b: {url: 'http://b/v1'}}"]
     )
     assert [each.root.api_key_env for each in own_arms(config, has_trained_supervisor=False).values()] == ["KEY", None]
+
+
+def test_the_report_estimates_what_a_judge_with_a_price_costs(compare):
+    verdict = compare("judge.price={input: 0, output: 1000000}").report["verdict"]
+    assert "judge costs about 180 to grade" in verdict[-1]  # Three memos, one criterion each, 60 tokens a verdict.
+
+
+def test_the_score_is_given_by_a_tables_kind(compare, server, tmp_path):
+    rows = ["context,question,answer,kind", "One.,Q?,5,count", "Two.,Q?,6,count", "Three.,Q?,5,law"]
+    (table := tmp_path / "rows.csv").write_text("\n".join(rows))
+    server.models["root"] = lambda body: fence("finish('5')")
+    values = compare(f"rooms.eval={table}", "judge={kind: function, function: exact_match}").values["base"]
+    assert (values["score:count"], values["score:law"]) == (0.5, 1)

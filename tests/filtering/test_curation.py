@@ -8,6 +8,7 @@ from making import grade, rollout
 from scripted import fence
 
 from rootstill.core.config import FilterConfig
+from rootstill.core.run_folder import RunFolder
 from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.card import funnel, sweep
 from rootstill.filtering.rules import Filter, bands
@@ -73,8 +74,9 @@ def test_traits_are_kept(play, server):
     played = play(fence(READ), fence("llm_query('and so')"), fence("write_memo('Due 2027-03-04.')"))
     traits = traits_of(played.run, played.rollout)
     assert traits.delegating_turns == 2
+    played.run.save_table()
     (played.run.rollout_dir(played.rollout.id) / "memo.md").unlink()
-    assert traits_of(played.run, played.rollout) == traits
+    assert traits_of(RunFolder.open(played.run.path), played.rollout) == traits
 
 
 def test_a_near_duplicate_of_an_earlier_rollout_is_dropped(play, server):

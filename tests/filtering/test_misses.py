@@ -177,7 +177,8 @@ def test_the_causes_are_kept_until_the_rubrics_evidence_changes(episodes, known)
     before, first = causes(run), known.room.task.criteria[0]
     run.run.journal(run.rollout.id).unlink()
     assert causes(run) == before
-    assert misses_of(run.run, run.rollout, None, run.grade) == before
+    run.run.save_table()
+    assert misses_of(RunFolder.open(run.run.path), run.rollout, None, run.grade) == before
     criteria = (first.model_copy(update={"sources": ()}), *known.room.task.criteria[1:])
     edited = type(known.room)(**vars(known.room) | {"task": known.room.task.model_copy(update={"criteria": criteria})})
     assert misses_of(run.run, run.rollout, edited, run.grade)[first.id] == "unknown"

@@ -116,7 +116,8 @@ def test_a_new_memo_does_not_keep_the_old_grade(world, server):
 @pytest.mark.parametrize(
     "pattern",
     ["run.json", "store/*/text.bin", "store/*/index.json", "datasets/*/card.json", "datasets/*/train.parquet"]
-    + [f"rollouts/*/{name}" for name in ("trajectory.json", "rollout.json", "grade.json", "traits.json")],
+    + [f"rollouts/*/{name}" for name in ("trajectory.json", "rollout.json", "grade.json")]
+    + ["derived/*.table"],
 )
 def test_a_damaged_file_is_made_again_or_its_advice_works(world, server, pattern, harm):
     world.run(*ALL)
