@@ -1,5 +1,10 @@
-"""`make bench-report`: filtering 10,000 rollouts again, and the page for 20,000."""
+"""`make bench-report`: filtering 10,000 rollouts, at first and with another threshold, and the report on 20,000.
 
+Each is compared with parsing: reading each rollout's JSON files once, with `json.loads`. `--rooms 0.1` takes a tenth of
+the rooms, which makes the commands' start-up weigh ten times as much.
+"""
+
+import argparse
 import json
 import os
 import random
@@ -59,6 +64,14 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def ratios_of(seconds: dict[str, float], reported_per_filtered: float) -> dict[str, float]:
+    return {
+        "filter_again_vs_parsing": seconds["filter_again"] / seconds["parsing"],
+        "first_filter_vs_parsing": seconds["first_filter"] / seconds["parsing"],
+        "first_report_vs_parsing": seconds["report"] / reported_per_filtered / seconds["parsing"],
+    }
+
+
 def browser_seconds(page: Path) -> dict[str, float]:
     """Time Chromium until the whole page has loaded and shows its table, and then a search."""
     with sync_playwright() as playwright:
@@ -70,6 +83,15 @@ def browser_seconds(page: Path) -> dict[str, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rooms", type=float, default=1.0)
+    share, seconds, cpu_seconds = parser.parse_args().rooms, {}, {}
+
+    def command(name: str, *arguments: object, memory: str | None = None) -> dict[str, float]:
+        before, found = sum(os.times()[2:4]), measure([ROOTSTILL, *arguments], memory)
+        seconds[name], cpu_seconds[name] = found["seconds"], sum(os.times()[2:4]) - before
+        return found
+
     with tempfile.TemporaryDirectory() as name:
         scratch, os.environ["ROOTSTILL_CACHE"] = Path(name), f"{name}/cache"
         settings = {"run_dir": f"{name}/run", "rooms": {"train": f"{name}/train", "eval": f"{name}/eval"}}
@@ -77,22 +99,22 @@ def main() -> None:
         settings |= {"eval": {"base_greedy": True, "per_room": EVAL_PER_ROOM}, "sampling": {"per_room": TRAIN_PER_ROOM}}
         (scratch / "none").mkdir()
         (config := scratch / "config.yaml").write_text(json.dumps(settings))
-        run = fill(config, "eval", EVAL_ROOMS, EVAL_PER_ROOM)
-        report, page = measure([ROOTSTILL, "report", config], "rss"), run.report.with_suffix(".html")
-        fill(config, "train", TRAIN_ROOMS, TRAIN_PER_ROOM)
-        seconds = {
-            "report": report["seconds"],
-            **browser_seconds(page),
-            "first_filter": measure([ROOTSTILL, "filter", config])["seconds"],
-            "filter_again": measure([ROOTSTILL, "filter", config, "filter.min_score=0.6"])["seconds"],
-            "parsing": timed(
-                lambda: [len(json.loads(each.read_bytes())) for each in run.path.glob("*/train-*/*.json")]
-            ),
-        }
+        run = fill(config, "eval", round(share * EVAL_ROOMS), EVAL_PER_ROOM)
+        report, page = command("report", "report", config, memory="rss"), run.report.with_suffix(".html")
+        fill(config, "train", round(share * TRAIN_ROOMS), TRAIN_PER_ROOM)
+        seconds |= browser_seconds(page)
+        command("first_filter", "filter", config)
+        command("filter_again", "filter", config, "filter.min_score=0.6")
+        before, files = time.process_time(), run.path.glob("*/train-*/*.json")
+        seconds["parsing"] = timed(lambda: [len(json.loads(each.read_bytes())) for each in files])
+        cpu_seconds["parsing"] = time.process_time() - before
+        rollouts = {split: len(run.rollout_ids(split)) for split in ("train", "eval")}
         sizes = {"page_mb": page.stat().st_size / 1e6, "report_peak_gb": report["peak_gb"]}
         sizes["rows"] = json.loads((run.link("dataset") / "card.json").read_text())["rows"]
-    ratios = {"filter_again_vs_parsing": seconds["filter_again"] / seconds["parsing"]}
-    write_json(OUT, {"hardware": hardware(), "seconds": seconds, **sizes, "ratios": ratios})
+    more = rollouts["eval"] / rollouts["train"]
+    times = {"seconds": seconds, "cpu_seconds": cpu_seconds}
+    ratios = {"ratios": ratios_of(seconds, more), "cpu_ratios": ratios_of(cpu_seconds, more)}
+    write_json(OUT, {"hardware": hardware(), "rollouts": rollouts, **times, **sizes, **ratios})
     print(OUT.read_text())
 
 
