@@ -41,7 +41,7 @@ def test_hand_overs_are_limited(play, server):
 
 def test_a_server_that_counts_more_tokens_than_we_do_still_gets_a_hand_over(play, server):
     def root(body):
-        if sum(len(message["content"]) for message in body["messages"]) > 7000:
+        if sum(len(message["content"]) for message in body["messages"][1:]) > 4500:  # Three outputs.
             return web.Response(status=400, text="maximum context length")
         return counting_root(fence, until=5)(body)
 

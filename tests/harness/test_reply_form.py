@@ -150,7 +150,7 @@ def test_the_options_reach_the_server_and_the_form_follows_the_document(play, se
     (body,) = server.asked("reader")
     assert played.told[0] == "{'a.txt': True}"
     assert (body["max_tokens"], body["response_format"]["json_schema"]["schema"]) == (7, {"type": "boolean"})
-    assert "boolean" in prompt_of(body).partition("Fee?")[2]
+    assert "true or false" in prompt_of(body).partition("Fee?")[2]
 
 
 @pytest.mark.parametrize("call", ["llm_query('x', {})", "llm_query_batched(['x', 'y'], {})", "review('x', {})"])
