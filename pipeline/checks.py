@@ -63,6 +63,11 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
         )
     if trains:
         _check_packages(config.train)
+    if stages & {"sample", "rl"} and config.train.sharded:
+        from rootstill.training.quantised import check_can_shard  # It loads transformers.
+
+        for name in config.train.roles:
+            check_can_shard(config.train, experiment.run.pinned_role(getattr(config, name)))
     if trains and local_hardware().gpus:
         from rootstill.engines.weights import check_gpu_usable  # torch loads only where there is a GPU.
 

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
@@ -30,8 +29,6 @@ from rootstill.engines.weights import check_gpu_usable, default_device
 from rootstill.training.kernels import allocator_environment
 from rootstill.training.session import TrainingJob
 
-PATIENCE = timedelta(hours=1)
-"""How long the other processes wait while the first loads or saves a large model."""
 POLL_S = 0.02
 _END = "end"
 
@@ -52,13 +49,13 @@ def run_training(job: TrainingJob) -> None:
         with contextlib.closing(TrainerProcess()) as trainer:
             trainer.run(job)
     else:
-        _warn_of_unusable_gpu()
+        _warn_of_unusable_gpu(job)
         with _accelerator_for(job) as accelerator, _with_advice(job):
             job.train(accelerator)
 
 
-def _warn_of_unusable_gpu() -> None:
-    if warning := check_gpu_usable():
+def _warn_of_unusable_gpu(job: TrainingJob) -> None:
+    if (warning := check_gpu_usable()) and not job.silent:
         note(f"train: {warning}")
 
 
@@ -77,7 +74,7 @@ class TrainerProcess:
         if not self._process:
             job.logs.mkdir(parents=True, exist_ok=True)
             self._log = job.logs / f"train-{time.strftime('%Y%m%d-%H%M%S')}-{job.config.machine_rank}.log"
-            self._process = self._start(job.config, self._running.enter_context(self._log.open("wb")))
+            self._process = self._start(job, self._running.enter_context(self._log.open("wb")))
         done = self._send(f"{type(job).__module__}:{type(job).__name__}\n{job.model_dump_json()}")
         while self._process.poll() is None and not done.exists():
             time.sleep(POLL_S)
@@ -103,15 +100,15 @@ class TrainerProcess:
         self._sent += 1
         return file.with_suffix(".done")
 
-    def _start(self, config: TrainConfig, errors: IO[bytes]) -> subprocess.Popen[bytes]:
-        _warn_of_unusable_gpu()
-        command = [sys.executable]
+    def _start(self, job: TrainingJob, errors: IO[bytes]) -> subprocess.Popen[bytes]:
+        _warn_of_unusable_gpu(job)
+        config, command, output = job.config, [sys.executable], errors if job.silent else None
         if config.all_processes > 1:
             (settings := self._folder / "accelerate.json").write_text(json.dumps(_accelerate_config(config)))
             command += ["-m", "accelerate.commands.launch", "--config_file", str(settings)]
         command += ["-m", __name__, str(self._folder)]
         environment = _environment(config, self._only_gpus)
-        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
         self._running.callback(process.wait)
         # The signal makes `accelerate launch` stop its workers.
         self._running.callback(spawn_exit_watchdog('kill -s TERM "$0"', str(process.pid)).communicate)
@@ -153,10 +150,8 @@ def _accelerate_config(config: TrainConfig) -> dict[str, object]:
 @contextlib.contextmanager
 def _accelerator_for(job: TrainingJob) -> Iterator[Accelerator]:
     accelerator = Accelerator(
-        log_with=list(job.config.trackers) or None,
-        project_dir=job.logs / "tensorboard",
         kwargs_handlers=[
-            InitProcessGroupKwargs(timeout=PATIENCE),
+            InitProcessGroupKwargs(timeout=job.patience),
             DistributedDataParallelKwargs(gradient_as_bucket_view=True),
         ],
     )

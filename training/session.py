@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,6 +25,8 @@ from rootstill.engines.weights import dtype_of, load_model, load_shape
 from rootstill.training.lora import add_adapter, choose_targets, four_bit, layers_missed, quantised_share
 from rootstill.training.memory import offload_from
 from rootstill.training.model import Row, TokenLogprobs
+from rootstill.training.quantised import check_can_shard
+from rootstill.training.trackers import start_trackers
 from rootstill.training.trainer import Trainer
 
 CHECKPOINT_FORMAT = 1
@@ -44,6 +47,8 @@ class TrainingJob(Stored):
     progress_file: Path | None = None
     silent: ClassVar[bool] = False
     """Its processes print nothing."""
+    patience: ClassVar[timedelta] = timedelta(hours=1)
+    """How long the other processes wait while the first loads or saves a large model."""
 
     @field_validator("role")
     @classmethod
@@ -77,13 +82,11 @@ class Session:
             self.trainer.set_weights(load_file(Adapter(job.start).weights_file))
 
     def say(self, message: str) -> None:
-        if self.is_main and not self._quiet:
+        if self.is_main and not self._quiet and not self._job.silent:
             note(f"train: {message}")
 
     def start_trackers(self, name: str) -> None:
-        settings = {key: str(value) for key, value in self._job.config.model_dump(mode="json").items()}
-        wandb = {"name": name, "id": name, "resume": "allow", "dir": str(self._job.logs)}
-        self._accelerator.init_trackers(name, settings, {"wandb": wandb})
+        start_trackers(self._accelerator, self._job.config, self._job.logs, name)
 
     def checkpoint(self, adapter: Adapter, **progress: Any) -> None:
         """Store the weights, the optimiser and `progress` in one file, which replaces the last only once whole."""
@@ -138,6 +141,7 @@ class Session:
 
     def _load(self, role: RoleConfig) -> TokenLogprobs:
         config, device, shape = self._job.config, self._accelerator.device, load_shape(role)
+        check_can_shard(config, role)
         dtype, full = dtype_of(role, device), config.method == "full"
         if not full:
             targets = choose_targets(shape, config.lora_targets)
