@@ -16,6 +16,7 @@ from rootstill.pipeline.findings import Check, gb
 from rootstill.training.layers import can_pack
 from rootstill.training.lora import choose_targets, layers_missed, quantised_layers
 from rootstill.training.needs import has_fla, trainer_needs, training_estimate
+from rootstill.training.quantised import check_can_shard
 
 LIVE_STATES = 2
 """vLLM holds a running sequence's recurrent state, and its copy at the last block's end."""
@@ -158,8 +159,9 @@ def _check_host(config: Config, trainer: TrainerNeeds, hardware: Hardware) -> Ch
 def _check_model(config: Config, role: RoleConfig, hardware: Hardware) -> Iterator[Check]:
     """Name what makes this model's training slower or larger than usual."""
     train, shape = config.train, shape_of(role)
+    check_can_shard(train, role)
     if getattr(shape.config, "quantization_config", None):
-        yield Check("train", "warn", f"{role.model} is quantised already; train on its bfloat16 release")
+        yield Check("train", "warn", f"{role.model} is quantised already; name its bfloat16 release before you sample")
     if train.processes > hardware.gpus > 0:
         yield Check("train", "STOP", f"train.processes needs {train.processes} GPUs; there are {hardware.gpus}")
     if train.method != "full" and (missed := layers_missed(shape, choose_targets(shape, train.lora_targets))):
