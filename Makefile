@@ -86,4 +86,4 @@ bench-rooms bench-sampling bench-sft bench-report bench-rl: bench-%: $(READY)
 	$(BIN)/python benchmarks/bench_$*.py
 
 gpu-check:
-	$(PYTHON) benchmarks/gpu_check.py
+	$(PYTHON) benchmarks/gpu_check.py $(PARTS)

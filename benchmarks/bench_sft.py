@@ -7,6 +7,7 @@ import math
 import os
 import platform
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -31,14 +32,24 @@ def run_side(side: str, workload: dict[str, Any], timeout_s: float | None = None
     needs = ("accelerate", "peft", *(("trl", "datasets") if side.startswith("trl") else ()))
     if missing := [name for name in needs if not importlib.util.find_spec(name)]:
         return {"skipped": f"no {', '.join(missing)}"}
-    command = [sys.executable, Path(__file__).with_name("sft_sides.py"), side, json.dumps(workload)]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout_s, check=False)
-    except subprocess.TimeoutExpired:
-        return {"failed": f"not done in {timeout_s:.0f} s"}
-    if done.returncode:
-        return {"failed": (done.stderr.strip() or f"exit code {done.returncode}").splitlines()[-1][:300]}
-    return json.loads(done.stdout.splitlines()[-1])
+    return run_script("sft_sides.py", [side, json.dumps(workload)], timeout_s)
+
+
+def run_script(name: str, arguments: list[str], timeout_s: float | None) -> dict[str, Any]:
+    """The figures on a script's last line, or why there are none. All of its processes end with it."""
+    command = [sys.executable, Path(__file__).with_name(name), *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
+        try:
+            output, errors = process.communicate(timeout=timeout_s)
+        except subprocess.TimeoutExpired:
+            return {"failed": f"not done in {timeout_s:.0f} s"}
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        return {"failed": (errors.strip() or f"exit code {process.returncode}").splitlines()[-1][:300]}
+    return json.loads(output.splitlines()[-1])
 
 
 def compare(workload: dict[str, Any], timeout_s: float | None = None) -> dict[str, Any]:

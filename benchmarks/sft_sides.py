@@ -22,17 +22,16 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 Rows = list[tuple[list[int], list[bool]]]
 
 
-def build(workload: dict[str, Any]) -> Any:
-    """Both sides get the same weights, the same adapter and SDPA."""
+def base_model(model: str | dict[str, Any], dtype: torch.dtype | None = None) -> Any:
+    """Load a model by name, or build a random one from its settings. Every call gives the same weights, and SDPA."""
     torch.manual_seed(0)
     transformers.logging.disable_progress_bar()
-    options = {"dtype": torch.bfloat16 if DEVICE.type == "cuda" else torch.float32, "attn_implementation": "sdpa"}
+    dtype = dtype or (torch.bfloat16 if DEVICE.type == "cuda" else torch.float32)
+    options = {"dtype": dtype, "attn_implementation": "sdpa"}
     with DEVICE:
-        if isinstance(model := workload["model"], str):
-            model = transformers.AutoModelForCausalLM.from_pretrained(model, **options)
-        else:
-            model = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(**model), **options)
-    return add_adapter(model, RANK, 2 * RANK)
+        if isinstance(model, str):
+            return transformers.AutoModelForCausalLM.from_pretrained(model, **options)
+        return transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(**model), **options)
 
 
 def make_rows(count: int, length: int, vocabulary: int) -> Rows:
@@ -132,7 +131,7 @@ def model_flops(model: Any, length: int) -> float:
 
 def run(side: str, workload: dict[str, Any]) -> dict[str, Any]:
     """The first step warms up, and is not timed unless it is the only one."""
-    model, length = build(workload), workload["length"]
+    model, length = add_adapter(base_model(workload["model"]), RANK, 2 * RANK), workload["length"]
     if DEVICE.type == "cuda" and length * kept_per_token(model, 2) > 0.7 * psutil.virtual_memory().available:
         return {"failed": "the host has too little memory for this row's checkpoints"}
     rows, times = make_rows(workload["steps"], length, model.config.vocab_size), [now()]
