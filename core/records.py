@@ -278,8 +278,6 @@ class Traits(Record):
     copied: float
     named_files: int
     phantom_files: int
-    sketch: tuple[int, ...]
-    """The least hashes of the runs of words that the root wrote."""
 
 
 class Unfound(Record):

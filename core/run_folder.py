@@ -310,7 +310,7 @@ class RunFolder:
         grade.save(self.rollout_dir(rollout_id) / (f"grade-{grade.key}.json" if further_judge else "grade.json"))
 
     def label_files(self) -> dict[Path, Label]:
-        files = (f"{self.path}/rollouts/{name}/label.json" for name in self.rollout_ids("train-"))
+        files = (f"{self.path}/rollouts/{name}/label.json" for name in self.rollout_ids() if name[:5] != "eval-")
         try:
             return {file: Label.load(file) for file in sorted(map(Path, filter(os.path.exists, files)))}
         except Damaged as error:

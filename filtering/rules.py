@@ -19,7 +19,7 @@ from rootstill.core.roles import TRAINED_ROLES, TrainedRole
 from rootstill.core.user_functions import UserFunction
 from rootstill.filtering.candidates import Candidate
 from rootstill.filtering.hints import refers_to_hint
-from rootstill.filtering.traits import collapses, similarity
+from rootstill.filtering.traits import Sketch, collapses, similarity, sketch_of
 from rootstill.grading import evidence
 from rootstill.grading.grounding import share_grounded
 
@@ -162,12 +162,13 @@ def _by_functions(left: Group, filter_: Filter, _: Group) -> Iterator[tuple[Cand
 
 
 def _near_duplicates(room: Group, filter_: Filter) -> Iterator[Candidate]:
-    kept: list[Candidate] = []
+    kept: list[Sketch] = []
     for candidate in _scored(room) if (limit := filter_.config.near_duplicates or 0) else ():
-        if any(similarity(candidate.traits, other.traits) >= limit for other in kept):
+        sketch = sketch_of(candidate.run, candidate.rollout)
+        if any(similarity(sketch, other) >= limit for other in kept):
             yield candidate
         else:
-            kept.append(candidate)
+            kept.append(sketch)
 
 
 def _over_parent_cap(room: Group, _: Filter) -> Iterator[Candidate]:

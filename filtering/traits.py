@@ -1,5 +1,6 @@
 """What a rollout did, worked out from its journal and memo. No model is called."""
 
+import json
 import random
 import re
 import zlib
@@ -22,6 +23,9 @@ OWN_WORDS = 0.1
 SKETCH_SIZE, SHINGLE_WORDS = 64, 4
 _ESCAPE = re.compile(r"\\(?:[ntrf]|u([0-9a-f]{4})|x([0-9a-f]{2}))")
 _TRAITS: Column[Traits] = Column("traits", Traits.model_dump_json, Traits.model_validate_json)
+Sketch = frozenset[int]
+"""The least hashes of the runs of words that a root wrote."""
+_SKETCH: Column[Sketch] = Column("sketch", lambda it: json.dumps(list(it)), lambda text: frozenset(json.loads(text)))
 
 
 def traits_of(run: RunFolder, rollout: Rollout) -> Traits:
@@ -40,7 +44,6 @@ def _measure(run: RunFolder, rollout: Rollout) -> Traits:
         copied=_copied(memo, store),
         named_files=named,
         phantom_files=phantoms,
-        sketch=_sketch(trajectory),
     )
 
 
@@ -63,19 +66,23 @@ def _share_found(pieces: Sequence[str], index: RoomIndex) -> float:
     return sum(index.has_passage([piece]) for piece in sample) / len(sample)
 
 
-def _sketch(trajectory: Trajectory) -> tuple[int, ...]:
+def sketch_of(run: RunFolder, rollout: Rollout) -> Sketch:
+    return run.derived(_SKETCH, rollout, lambda: _sketch(trajectory_of(run, rollout)))
+
+
+def _sketch(trajectory: Trajectory) -> Sketch:
     """MinHash the root's turns. A worked example in the prompt is left out, as it would make all look alike."""
     replies = [message for message in trajectory.messages if message["role"] == "assistant"]
     tokens = re.findall(r"\w+|[^\w\s]", "\n".join(map(message_text, replies[len(replies) - len(trajectory.turns) :])))
     shingles = zip(*(tokens[at:] for at in range(SHINGLE_WORDS)), strict=False) if tokens[SHINGLE_WORDS:] else [tokens]
-    return tuple(sorted(set(map(zlib.crc32, map(str.encode, map(" ".join, shingles)))))[:SKETCH_SIZE])
+    return frozenset(sorted(set(map(zlib.crc32, map(str.encode, map(" ".join, shingles)))))[:SKETCH_SIZE])
 
 
-def similarity(first: Traits, second: Traits) -> float:
+def similarity(first: Sketch, second: Sketch) -> float:
     """Estimate the Jaccard index of two rollouts' shingles, from their sketches."""
-    if not (shared := set(first.sketch).intersection(second.sketch)):
+    if not (shared := first & second):
         return 0.0
-    smallest = sorted({*first.sketch, *second.sketch})[:SKETCH_SIZE]
+    smallest = sorted(first | second)[:SKETCH_SIZE]
     return len(shared.intersection(smallest)) / len(smallest)
 
 

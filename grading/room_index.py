@@ -1,5 +1,6 @@
 """What a room holds, in a form in which a memo's quotations and figures are quickly looked up."""
 
+import functools
 import mmap
 import os
 import re
@@ -43,8 +44,11 @@ class RoomIndex:
 
     def __init__(self, store: Store, brief: str = "") -> None:
         """Open or make the index. What the root was told in its `brief` counts as part of the room."""
-        self._store, self._folder = store, cache_folder("index") / f"{store.digest}-{VERSION}"
-        self._brief_letters, self._brief_figures = letters_of(brief), figures_held(brief)
+        self._store, self._brief_letters, self._brief_figures = store, letters_of(brief), figures_held(brief)
+
+    @functools.cached_property
+    def _folder(self) -> Path:
+        return cache_folder("index") / f"{self._store.digest}-{VERSION}"
 
     def has_figure(self, readings: Iterable[str]) -> bool:
         with self._open("figures") as figures:
