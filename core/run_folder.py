@@ -261,7 +261,8 @@ class RunFolder:
         """Return the name and digest of each room that has a finished rollout."""
         firsts: dict[str, Rollout | None] = {}
         for name in self.rollout_ids(split):  # An arm's attempts at one room differ only in the end of their ids.
-            firsts[stem] = firsts.get(stem := name.rpartition("-")[0]) or self.rollout(name)
+            stem = name.rpartition("-")[0]
+            firsts[stem] = firsts.get(stem) or self.rollout(name)
         return {(it.room, it.room_digest) for it in firsts.values() if it}
 
     def rollout(self, rollout_id: str) -> Rollout | None:
