@@ -67,12 +67,21 @@ class ChatFormat:
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), thinking: bool | None = None
     ) -> list[int]:
         """Return the conversation's tokens, up to where the assistant speaks."""
-        return self.encode(self._render(messages, tools, thinking))
+        return self.begin_reply(self.encode(self._render(messages, tools, thinking)), thinking)
+
+    def render_message(self, text: str, place: int, thinking: bool | None) -> tuple[str, int]:
+        """Render one user message for `encode`. Also return where `text[place:]` begins there, or 0 if unknown."""
+        rendered = self._render([{"role": "user", "content": text}], (), thinking)
+        rest = self._hide(text[place:]).strip() if place else ""
+        return rendered, max(rendered.rfind(rest), 0) if rest else 0
+
+    def begin_reply(self, ids: list[int], thinking: bool | None) -> list[int]:
+        """Close a think block that the template has opened although `thinking` is off, as GLM-5.3's does."""
+        return ids + self.close_reasoning if thinking is False and self.opens_reasoning(ids) else ids
 
     def question(self, text: str) -> list[int]:
         """Return a prompt whose very next token is the answer."""
-        ids = self.prompt([{"role": "user", "content": text}], thinking=False)
-        return ids + self.close_reasoning * self.opens_reasoning(ids)
+        return self.prompt([{"role": "user", "content": text}], thinking=False)
 
     @functools.cached_property
     def yes_and_no(self) -> tuple[int, int]:
@@ -85,7 +94,7 @@ class ChatFormat:
         Qwen closes a turn with <|im_end|>; GLM with the marker of the next role. Either way, the token that the model
         sampled is not repeated.
         """
-        ids = self._after_reply(messages, thinking)
+        ids = self.begin_reply(self._after_reply(messages, thinking), thinking)
         return ids[1:] if sampled and sampled[-1] == ids[0] and ids[0] in self.stop_ids else ids
 
     def reply_ids(self, prompt: Sequence[int], message: Message) -> list[int]:

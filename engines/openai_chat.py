@@ -57,7 +57,9 @@ class OpenAIModel:
         view.role = role
         return view
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
+    async def ask(
+        self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None, shared_chars: int = 0
+    ) -> Reply:
         request = TurnRequest(seed, self.role.temperature, self.role.max_tokens, affinity, schema=schema)
         return await self.chat([{"role": "user", "content": prompt}], request)
 

@@ -14,6 +14,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from rootstill.core import stopwatch
+from rootstill.engines.siblings import Siblings
 
 Start = Callable[[Any], asyncio.Future[Any]]
 """Begins the read of a part. Its place in the queue is taken until the result is done."""
@@ -29,6 +30,7 @@ class _Scan:
 
 class ReadQueue:
     def __init__(self, slots: int) -> None:
+        self.siblings = Siblings()
         self._free, self._open = slots, True
         self._scans: list[tuple[int, int, _Scan]] = []  # A heap, by when each is due.
         self._waiting: dict[Hashable, dict[_Scan, None]] = {}
@@ -38,18 +40,22 @@ class ReadQueue:
         self._arrivals = itertools.count()
         self._singles_turn = False
 
-    async def scan(self, parts: Iterable[Hashable], start: Start) -> None:
-        """Call `start` for every part, and then return. Alone, a scan reads the parts in the order given."""
+    async def scan(self, parts: Iterable[Hashable], start: Start, gathered: asyncio.Future[None] | None = None) -> None:
+        """Call `start` for every part, and then return. Alone, a scan reads the parts in the order given.
+
+        Until `gathered` is done, it only joins in the parts that other scans choose.
+        """
         scan = _Scan(parts, start)
         if not scan.left:
             return
         for part in scan.left:
             self._waiting.setdefault(part, {})[scan] = None
-        # Due when it would end if it ran alone: a short scan passes a long one, but not for ever.
-        heapq.heappush(self._scans, (self._parts_chosen + len(scan.left), next(self._arrivals), scan))
         try:
             with stopwatch.current().paused():
-                self._fill()
+                if gathered and not gathered.done():
+                    gathered.add_done_callback(lambda _: self._enqueue(scan))
+                else:
+                    self._enqueue(scan)
                 await scan.started
         finally:
             for part in scan.left:
@@ -74,6 +80,11 @@ class ReadQueue:
     def close(self) -> None:
         """Start nothing more. Otherwise each episode that is stopped would give its places to the next."""
         self._open = False
+
+    def _enqueue(self, scan: _Scan) -> None:
+        # Due when it would end if it ran alone: a short scan passes a long one, but not for ever.
+        heapq.heappush(self._scans, (self._parts_chosen + len(scan.left), next(self._arrivals), scan))
+        self._fill()
 
     def _release(self, _: object = None) -> None:
         self._free += 1

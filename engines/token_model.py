@@ -11,6 +11,7 @@ from rootstill.core.concurrency import queued
 from rootstill.core.errors import PromptTooLong
 from rootstill.core.roles import RoleConfig
 from rootstill.engines.chat_format import ChatFormat, split_reasoning
+from rootstill.engines.prefix_tokens import PrefixTokens
 from rootstill.engines.types import Decoding, Odds, Reply, Sample, TokenEngine, TurnRequest
 
 
@@ -23,6 +24,7 @@ class TokenModel:
         self.adapter: Adapter | None = None
         """What `ask` uses."""
         self._engine = engine
+        self._prefixes = PrefixTokens(chat_format)
         self._slots = asyncio.Semaphore(role.concurrency)
 
     def using(self, role: RoleConfig, adapter: Adapter | None) -> "TokenModel":
@@ -31,13 +33,14 @@ class TokenModel:
         view.role, view.adapter = role, adapter
         return view
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
+    async def ask(
+        self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None, shared_chars: int = 0
+    ) -> Reply:
         async with queued(self._slots):
             with stopwatch.current().paused():
-                ids = await asyncio.to_thread(
-                    self.format.prompt, [{"role": "user", "content": prompt}], (), self.role.thinking
-                )
-            decoding = dataclasses.replace(self._decoding(ids, seed, affinity), adapter=self.adapter)
+                ids, shared = await asyncio.to_thread(self._prefixes.prompt, prompt, shared_chars, self.role.thinking)
+            decoding = self._decoding(ids, seed, affinity)
+            decoding = dataclasses.replace(decoding, adapter=self.adapter, shared_tokens=shared)
             if schema and not self.format.opens_reasoning(ids):  # A schema would leave no place to reason.
                 decoding = dataclasses.replace(decoding, schema=schema)
             sample = await self._engine.generate(ids, decoding)

@@ -46,6 +46,8 @@ class Decoding:
     """A root's turn, which a whole episode waits for."""
     affinity: int = 0
     """Requests that share a prefix have the same, and go to one replica."""
+    shared_tokens: int = 0
+    """The length of that prefix, if it is known."""
     schema: str | None = None
     """A JSON schema that the engine holds the reply to."""
     logprob_token_ids: tuple[int, ...] = ()
@@ -135,6 +137,11 @@ class Odds:
 class ChatModel(Protocol):
     """A role's model, for one-message questions."""
 
-    async def ask(self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None) -> Reply:
-        """Answer one user message. Raise `PromptTooLong` or `EngineError` if there is no answer."""
+    async def ask(
+        self, prompt: str, seed: int, affinity: int = 0, schema: str | None = None, shared_chars: int = 0
+    ) -> Reply:
+        """Answer one user message. Raise `PromptTooLong` or `EngineError` if there is no answer.
+
+        Other prompts begin with its first `shared_chars` characters. That saves work, and changes no reply.
+        """
         ...

@@ -3,7 +3,10 @@
 import asyncio
 import functools
 import json
+import re
+import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rootstill.core.artefacts import Adapter
@@ -22,6 +25,17 @@ _PROBE = (100, 200)
 CHECKED_TOKENS, GLANCED_TOKENS = 48, 6
 TOKENS_PER_CHUNK = 16
 """A chunk for every token of a thousand streams would keep this process and the server's front end busy."""
+SHORTEST_PRIMER = 128
+"""A shorter prefix costs less to compute again than a request for it does."""
+_HAS_MATCH_UNIT = re.compile(r'^vllm:cache_config_info\{.*\bprefix_match_unit="\d', re.M)
+
+
+@dataclass
+class _SharedPrefix:
+    """A prefix of some requests that are in flight."""
+
+    primed: bool = False
+    priming: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class VllmEngine:
@@ -34,6 +48,8 @@ class VllmEngine:
         self._loaded: set[tuple[Server, str]] = set()
         self._loading = asyncio.Lock()
         self._verified: set[Server] = set()
+        self._needs_primers: set[Server] = set()
+        self._prefixes: weakref.WeakValueDictionary[object, _SharedPrefix] = weakref.WeakValueDictionary()
 
     async def check(self, role: RoleConfig, adapter: Adapter | None = None) -> None:
         """Refuse a server that would give this role wrong results."""
@@ -67,6 +83,8 @@ class VllmEngine:
             sample = await probe()
         if sample.logprobs[0] >= 0:
             raise RootstillError(f"{url} does not report raw logprobs; start it with --logprobs-mode raw_logprobs")
+        if _HAS_MATCH_UNIT.search(await server.metrics()):
+            self._needs_primers.add(server)
 
     async def _check_effect(self, server: Server, adapter: Adapter, role: RoleConfig) -> None:
         """Refuse a server on which the adapter does not do what it did in the trainer."""
@@ -131,10 +149,10 @@ class VllmEngine:
 
     async def _attempt(self, prompt: Sequence[int], decoding: Decoding, server: Server) -> Sample:
         if (adapter := decoding.adapter) is None:
-            return await self._complete(server, prompt, decoding)
+            return await self._complete_primed(server, prompt, decoding)
         await self._load(server, adapter)
         try:
-            return await self._complete(server, prompt, decoding)
+            return await self._complete_primed(server, prompt, decoding)
         except NotFound as error:  # The server has restarted, without its adapters.
             self._loaded.discard((server, adapter.name))
             raise Transient(error) from None
@@ -158,7 +176,29 @@ class VllmEngine:
                         raise RootstillError(advice) from None
             self._loaded.add((server, adapter.name))
 
-    async def _complete(self, server: Server, prompt: Sequence[int], decoding: Decoding) -> Sample:
+    async def _complete_primed(self, server: Server, prompt: Sequence[int], decoding: Decoding) -> Sample:
+        """Complete a prompt, once a *primer* has been sent: a request for only the prefix that it shares with others.
+
+        A hybrid model such as Qwen3.5 resumes only from a saved state. With `--prefix-match-unit`, vLLM saves one just
+        before the end of each prompt. So the primer leaves one where the prompts part, and not up to a block earlier.
+        """
+        if server not in self._needs_primers or decoding.shared_tokens < SHORTEST_PRIMER:
+            return await self._complete(server, prompt, decoding)
+        primer, computed = prompt[: decoding.shared_tokens], 0
+        key = server, decoding.adapter and decoding.adapter.name, hash(tuple(primer[:-1]))  # The last token may vary.
+        prefix = self._prefixes.setdefault(key, _SharedPrefix())
+        async with prefix.priming:
+            if not prefix.primed:
+                extra_body = {**decoding.extra_body, "min_tokens": None}
+                one_token = replace(decoding, max_tokens=1, schema=None, extra_body=extra_body)
+                computed = len(primer) - (await self._complete(server, primer, one_token, is_primer=True)).cached_tokens
+                prefix.primed = True
+        sample = await self._complete(server, prompt, decoding)
+        return replace(sample, cached_tokens=max(sample.cached_tokens - computed, 0))
+
+    async def _complete(
+        self, server: Server, prompt: Sequence[int], decoding: Decoding, is_primer: bool = False
+    ) -> Sample:
         body: dict[str, Any] = {
             "model": decoding.adapter.name if decoding.adapter else self._name,
             "prompt": list(prompt),
@@ -175,7 +215,8 @@ class VllmEngine:
         if decoding.logprob_token_ids:
             body |= {"logprob_token_ids": list(decoding.logprob_token_ids), "return_tokens_as_token_ids": True}
         if server in self._prioritising:
-            body["priority"] = 0 if decoding.urgent else 1
+            # Primers come last, so that a prefix is used before those of later primers can push it out of the cache.
+            body["priority"] = 0 if decoding.urgent else 2 if is_primer else 1
         if decoding.max_tokens > 1:  # So that a long reply is not taken for silence.
             body |= STREAMING | {"stream_interval": TOKENS_PER_CHUNK}
         chunks = await server.generate("completions", with_extra_body(body, decoding.extra_body))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import json
 import re
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from rootstill.core.run_folder import RunFolder
 from rootstill.engines import preflight
 from rootstill.engines.chat_format import CLOSE
 from rootstill.engines.identity import DECODING, Actor, are_alike, known_model
+from rootstill.engines.structured import ask_in_schema
 from rootstill.engines.types import ChatModel, Reply
 from rootstill.grading.judge import Judge
 from rootstill.grading.verdicts import parse_several, parse_verdict
@@ -153,9 +155,9 @@ class LlmJudge(Judge):
         prompt = PROMPT.format(title=title, fence=_fence(memo), memo=memo, **fields)
         for attempt in range(ATTEMPTS):
             try:
-                # At temperature 0 only another prompt gives another answer.
+                # At temperature 0 only another prompt gives another answer. The last try is free of the grammar too.
                 reminder = REMINDER.format(attempt=attempt + 1) if attempt else ""
-                reply = await self._ask(prompt + reminder, attempt, memo, _ONE)
+                reply = await self._ask(prompt + reminder, attempt, memo, _ONE if attempt < ATTEMPTS - 1 else None)
             except PromptTooLong as error:
                 if self.role.parts_within and len(memo) > SHORTEST_PART:
                     return await self._judge_halves(title, memo, criterion)
@@ -193,14 +195,15 @@ class LlmJudge(Judge):
         best = min(halves, key=lambda half: (True, None, False).index(half.passed))
         return best.model_copy(update={"parts": sum(half.parts for half in halves)})
 
-    async def _ask(self, prompt: str, seed: int, memo: str, schema: str) -> Reply:
+    async def _ask(self, prompt: str, seed: int, memo: str, schema: str | None) -> Reply:
         """Ask for a reply that fits `schema`, or for plain text if the server refuses that."""
         assert self._model
-        affinity, tried = derive_seed(_fence(memo)), self._structured
+        fence, tried = _fence(memo), bool(schema) and self._structured
+        affinity, shared = derive_seed(fence), prompt.rindex(fence) + len(fence)
         if tried:
             with contextlib.suppress(RequestRefused):
-                return await self._model.ask(prompt, seed, affinity, schema)
-        reply = await self._model.ask(prompt, seed, affinity)
+                return await ask_in_schema(self._model, prompt, seed, affinity, schema, shared)
+        reply = await self._model.ask(prompt, seed, affinity, None, shared)
         if tried and self._structured:
             self._structured = False
             note("grade: the judge's server refuses structured output, so verdicts are read from its text")
@@ -235,5 +238,6 @@ def _by_text_seen(criteria: Sequence[Criterion], seen: dict[str, str]) -> list[l
     return list(groups.values())
 
 
+@functools.lru_cache(maxsize=256)  # Each criterion asks.
 def _fence(memo: str) -> str:
     return f"MEMO-{digest(memo)[:12]}"  # A memo cannot hold its own hash, so it cannot close the quotation.

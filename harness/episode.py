@@ -1,6 +1,7 @@
 """One episode: a root reviews a room from its REPL, or with no root the sub-agents' replies are pasted."""
 
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,7 +73,8 @@ async def run_episode(
         child = Root(readers.model, action_form(config, readers.model))
         delegate = Children(room, child, shared, seed).ask
     try:
-        status = await agent.run(delegate)
+        with reading.among_siblings():
+            status = await agent.run(delegate)
     except (EngineError, WorkerFailed) as failure:
         status, error = "error", str(failure)
     except Halt:
@@ -98,7 +100,8 @@ async def _run_paste(room: Room, config: HarnessConfig, readers: Readers, seed: 
     reading, paste, error = _Reading(room, config, readers, seed, journal), Paste(), None
     status: Status
     try:
-        paste = await paste_replies(room, reading.subagents, config, seed)
+        with reading.among_siblings():
+            paste = await paste_replies(room, reading.subagents, config, seed)
         status = reading.subagents.budget.spent or "finished"
     except EngineError as failure:
         status, error = "error", str(failure)
@@ -110,11 +113,15 @@ class _Reading:
     """The part of an episode that needs no root: its clock, its sub-agents and what they have read."""
 
     def __init__(self, room: Room, config: HarnessConfig, readers: Readers, seed: int, journal: Journal) -> None:
-        self._began, self._journal = time.monotonic(), journal
+        self._began, self._journal, self._room_key = time.monotonic(), journal, room.store.digest
         stopwatch.RUNNING.set(stopwatch.Stopwatch())
         self.coverage = Coverage(room.store)
         journal.record(RoomEvent(store=room.store.digest, seed=seed))
         self.subagents = Subagents(readers, config, self.coverage, journal, seed)
+
+    def among_siblings(self) -> AbstractContextManager[None]:
+        """Have the reviews of the room's other episodes wait for this one's."""
+        return self.subagents.queue.siblings.running(self.subagents, self._room_key)
 
     async def end(self, status: Status, error: str | None, **fields: Any) -> Outcome:
         """Close the journal, and return the outcome with these further fields."""

@@ -90,8 +90,10 @@ class Reviewer:
             reads[part] = task = group.create_task(self._read(instruction, part, cell, form), context=context)
             return task
 
+        queue, chars = self._subagents.queue, sum(_size(part.slices) for part in all_parts)
+        gathered = None if owner else queue.siblings.gather(self._subagents, all_parts, chars)
         async with task_group() as group:
-            await self._subagents.queue.scan([(owner, part) for part in all_parts], start)
+            await queue.scan([(owner, part) for part in all_parts], start, gathered)
         return {name: [reply for part in parts[name] for reply in reads[part].result()] for name in parts}
 
     def _part_size(self, instruction: str, form: ReplyForm) -> int:
@@ -140,8 +142,9 @@ class Reviewer:
         asked = {"paths": paths} | ({"instruction": ending} if len(paths) == 1 else {"text": prompt})
         size = _size(part.slices)
         divisible = size > max(2 * SMALLEST_PART, len(instruction))
+        shared_chars = len(prompt) - len(instruction)
         try:
-            return [await self._subagents.read(prompt, cell, form, spans, asked, divisible)]
+            return [await self._subagents.read(prompt, cell, form, spans, asked, divisible, shared_chars)]
         except PromptTooLong:  # Figures and some scripts take more tokens than we reckoned.
             replies = [await self._read(instruction, each, cell, form) for each in self._parts(part, 2 * size // 3)]
             return [reply for part_replies in replies for reply in part_replies]

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from rootstill.core import stopwatch
 from rootstill.core.config import HarnessConfig
@@ -17,6 +17,7 @@ from rootstill.core.roles import FEW_CHARS_PER_TOKEN
 from rootstill.engines.pool import Model
 from rootstill.engines.read_queue import ReadQueue
 from rootstill.engines.refusals import ReplyTooLong
+from rootstill.engines.structured import ask_in_schema
 from rootstill.engines.types import Reply
 from rootstill.harness.coverage import Coverage
 from rootstill.harness.events import CallEvent
@@ -107,6 +108,16 @@ class Readers:
     known: KnownReplies | None = None
 
 
+class Question(NamedTuple):
+    """What a sub-agent is sent."""
+
+    prompt: str
+    seed: int
+    affinity: int
+    shared_chars: int
+    """How much of the prompt is room text, which other rollouts send too."""
+
+
 class Subagents:
     def __init__(
         self, readers: Readers, config: HarnessConfig, coverage: Coverage, journal: Journal, seed: int
@@ -153,10 +164,20 @@ class Subagents:
         return reply
 
     async def read(
-        self, prompt: str, cell: int, form: ReplyForm, spans: Sequence[Span], asked: dict[str, Any], divisible: bool
+        self,
+        prompt: str,
+        cell: int,
+        form: ReplyForm,
+        spans: Sequence[Span],
+        asked: dict[str, Any],
+        divisible: bool,
+        shared_chars: int,
     ) -> str:
-        """Make one call of a review, which has its slot in the queue already. `spans` are the prompt's room text."""
-        reply, answered = await self._call(prompt, cell, form, asked, spans, divisible)
+        """Make one call of a review, which has its slot in the queue already.
+
+        `spans` are the prompt's room text, and its instruction begins at `shared_chars`.
+        """
+        reply, answered = await self._call(prompt, cell, form, asked, spans, divisible, shared_chars)
         for span in spans if answered else ():
             self._coverage.add_span(span)
         return reply
@@ -169,6 +190,7 @@ class Subagents:
         asked: dict[str, Any],
         spans: Sequence[Span] = (),
         divisible: bool = False,
+        shared_chars: int = 0,
     ) -> tuple[str, bool]:
         """Return the reply or what went wrong, and whether a sub-agent answered.
 
@@ -180,8 +202,7 @@ class Subagents:
         occurrence = self._asked[cell, request]
         self._asked[cell, request] += 1
         key = digest(self._seed, cell, request, occurrence)
-        too_long = len(prompt) > self.prompt_chars
-        reserved = 0 if too_long else self.max_call_tokens(len(prompt), form)
+        reserved = 0 if len(prompt) > self.prompt_chars else self.max_call_tokens(len(prompt), form)
         event = self._journal.recall(CallEvent, key)
         if not await self.budget.reserve(reserved, paid_for=event is not None):
             return failure_reply("the episode's budget is spent"), False
@@ -190,7 +211,7 @@ class Subagents:
             if event is None:
                 affinity = int(spans[0][0], 16) + spans[0][1] if spans else int(prompt_hash, 16)
                 seed = derive_seed(key, *self._journal.branch(cell))
-                ask = functools.partial(self._ask, None if too_long else prompt, form, seed, affinity, divisible)
+                ask = functools.partial(self._ask, Question(prompt, seed, affinity, shared_chars), form, divisible)
                 fields = await (self._known.answer(prompt_hash, form.key, ask) if self._known else ask())
                 fields |= {"span": spans[0]} if len(spans) == 1 else {"preview": prompt[:PREVIEW_CHARS], "spans": spans}
                 asked = asked | ({"max_tokens": form.max_tokens} if form.max_tokens else {})
@@ -217,13 +238,12 @@ class Subagents:
             return failure_reply(event.reply), False
         return event.reply + (CUT_OFF if event.stop == "length" else ""), True
 
-    async def _ask(
-        self, prompt: str | None, form: ReplyForm, seed: int, affinity: int, divisible: bool
-    ) -> dict[str, Any]:
+    async def _ask(self, question: Question, form: ReplyForm, divisible: bool) -> dict[str, Any]:
+        prompt = question.prompt
         try:
-            if prompt is None:
+            if len(prompt) > self.prompt_chars:
                 raise PromptTooLong
-            reply = await self._ask_with_retry(prompt, form, seed, affinity)
+            reply = await self._ask_with_retry(question, form)
         except PromptTooLong:
             if divisible:
                 raise
@@ -248,35 +268,36 @@ class Subagents:
         fields = {"stop": reply.stop, "reply": reply.text, "tokens": tokens, **ids}
         return await asyncio.to_thread(_as_json, fields, form.schema) if form.schema else fields
 
-    async def _ask_with_retry(self, prompt: str, form: ReplyForm, seed: int, affinity: int) -> Reply | RequestRefused:
+    async def _ask_with_retry(self, question: Question, form: ReplyForm) -> Reply | RequestRefused:
         """Ask, and retry a refusal once. A test call tells a bad prompt from a dead server, which ends the episode."""
         try:
-            return await self._ask_in_form(prompt, form, seed, affinity)
+            return await self._ask_in_form(question, form)
         except RequestRefused:
-            await self._model.ask("Say OK.", seed, affinity)
+            await self._model.ask("Say OK.", question.seed, question.affinity)
         try:
-            return await self._ask_in_form(prompt, form, seed, affinity)
+            return await self._ask_in_form(question, form)
         except RequestRefused as error:
-            await self._model.ask("Say OK.", seed, affinity)
+            await self._model.ask("Say OK.", question.seed, question.affinity)
             return error
 
-    async def _ask_in_form(self, prompt: str, form: ReplyForm, seed: int, affinity: int) -> Reply:
+    async def _ask_in_form(self, question: Question, form: ReplyForm) -> Reply:
         """Ask, without any option that the engine refuses. A root's choice of them is no fault of the server's."""
+        prompt, seed, affinity, shared_chars = question
         model, schema = self._model, None if form.schema in self._refused_schemas else form.schema
         if form.max_tokens:
             free = self.role.context_tokens - len(prompt) // FEW_CHARS_PER_TOKEN - TEMPLATE_TOKENS
             limit = min(form.max_tokens, max(free, self.role.max_tokens))
             model = model.using(self.role.model_copy(update={"max_tokens": limit}), model.adapter)
         try:
-            return await model.ask(prompt, seed, affinity, schema)
+            return await ask_in_schema(model, prompt, seed, affinity, schema, shared_chars)
         except ReplyTooLong:
             if model.role.max_tokens <= self.role.max_tokens:
                 raise
-            return await self._ask_in_form(prompt, ReplyForm(None, schema), seed, affinity)
+            return await self._ask_in_form(question, ReplyForm(None, schema))
         except (RequestRefused, PromptTooLong) as error:  # A server may call a schema too long.
             if not schema:
                 raise
-            reply = await self._ask_in_form(prompt, ReplyForm(form.max_tokens), seed, affinity)
+            reply = await self._ask_in_form(question, ReplyForm(form.max_tokens))
             if "HTTP 500" not in str(error):  # That may pass.
                 self._refused_schemas.add(schema)
             return reply

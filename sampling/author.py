@@ -21,6 +21,7 @@ from rootstill.core.roles import FEW_CHARS_PER_TOKEN
 from rootstill.core.run_folder import RunFolder
 from rootstill.engines.identity import DECODING, Actor
 from rootstill.engines.pool import EnginePool
+from rootstill.engines.structured import ask_in_schema
 from rootstill.engines.types import ChatModel, Reply
 from rootstill.rooms.deal.author_prompt import PROMPT, REMINDER, SCHEMA, Description, parse_description, prompt_for
 from rootstill.rooms.deal.builder import Pool
@@ -196,7 +197,7 @@ class Author:
         """Ask for a reply that fits the schema, or for plain text if the server refuses that."""
         if self._structured:
             with contextlib.suppress(RequestRefused):
-                return await model.ask(prompt, 0, schema=SCHEMA)
+                return await ask_in_schema(model, prompt, 0, 0, SCHEMA)
         reply = await model.ask(prompt, 0)
         self._structured = False
         return reply

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tiny
 from aiohttp import web
 from making import empty_adapter, open_pool
 from processes import ROOTSTILL, children_of, eventually, is_running
@@ -18,6 +19,7 @@ from rootstill.core import RootstillError, RunFolder, load_config
 from rootstill.core.errors import EngineError
 from rootstill.core.records import Probe
 from rootstill.core.roles import RoleConfig
+from rootstill.engines.http import Server
 from rootstill.engines.placement import Placement
 from rootstill.engines.sleeping import TrainerNeeds
 from rootstill.engines.types import TurnRequest
@@ -293,3 +295,44 @@ def test_a_server_that_loads_the_adapter_and_serves_the_base_is_refused(attached
 
     with pytest.raises(RootstillError, match=r"moves logprobs by 0, .* would measure another model"):
         asyncio.run(open_root(attached()))
+
+
+def read_together(config, monkeypatch, match_unit):
+    """Put three questions about one text at once, and return the replies."""
+
+    async def metrics(server):
+        return f'vllm:cache_config_info{{block_size="576",prefix_match_unit="{match_unit}"}} 1.0'
+
+    async def run():
+        async with open_pool(config) as pool:
+            (model,), text = await pool.open([config.root]), "The fee is due. " * 20
+            return await asyncio.gather(*(model.ask(f"{text}Q{n}?", n, 0, "{}", len(text)) for n in range(3)))
+
+    monkeypatch.setattr(Server, "metrics", metrics)
+    with RunFolder.locked(config.run_dir):
+        return asyncio.run(run())
+
+
+def test_a_server_with_a_match_unit_is_sent_a_shared_prefix_once_and_first(attached, server, monkeypatch):
+    read_together(attached(), monkeypatch, 64)
+    primer, *reads = [body for body in server.requests if len(body["prompt"]) > 300]
+    assert len(reads) == 3
+    assert tiny.tokenizer("smollm2").decode(primer["prompt"]).endswith("The fee is due. ")
+    assert all(body["prompt"][: len(primer["prompt"])] == primer["prompt"] for body in reads)
+    assert primer["max_tokens"] == 1
+    assert "structured_outputs" not in primer
+    assert primer["priority"] > reads[0]["priority"]
+
+
+def test_what_a_primer_computes_does_not_count_as_cached(attached, server, monkeypatch):
+    def answer(body):
+        usage = {"prompt_tokens_details": {"cached_tokens": 0 if body["max_tokens"] == 1 else 300}}
+        return web.json_response(json.loads(completion(-1.0)(body).body) | {"usage": usage})
+
+    server.routes["completions"] = answer
+    assert sorted(reply.cached_tokens for reply in read_together(attached(), monkeypatch, 64)) == [0, 300, 300]
+
+
+def test_any_other_server_is_sent_no_primer(attached, server, monkeypatch):
+    read_together(attached(), monkeypatch, None)
+    assert sum(len(body["prompt"]) > 300 for body in server.requests) == 3

@@ -144,3 +144,13 @@ def test_a_secret_that_the_judge_echoes_is_not_stored(graded, frame, tmp_path):
     graded(lambda body: frame.format(secret), f"judge.extra_body.api_key={secret}")
     stored = [*tmp_path.glob("run/verdicts/*"), *tmp_path.glob("run/rollouts/**/*.json")]
     assert [file for file in stored if secret[:9] in file.read_text()] == []
+
+
+def test_a_judge_that_writes_white_space_under_the_schema_is_asked_without_it(graded, server):
+    runaway = {"content": '{"reasoning": "Because."' + " \n" * 200, "finish_reason": "length"}
+    assert graded(lambda body: runaway if "response_format" in body else PASS).score == 1
+    assert len(server.asked("judge")) == 4
+
+
+def test_the_last_try_has_no_grammar(graded):
+    assert graded(lambda body: "{" if "response_format" in body else PASS).score == 1

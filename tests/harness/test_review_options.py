@@ -152,3 +152,9 @@ def test_a_call_stored_for_training_gives_back_the_prompt_that_was_sent(play, se
         for call in of_kind(read_events(played.run.journal(played.rollout.id)), CallEvent)
     ]
     assert sorted(rebuilt) == sorted(map(prompt_of, server.asked("reader")))
+
+
+def test_a_reader_that_writes_white_space_under_the_schema_is_asked_without_it(play, server):
+    runaway = {"content": "[" + "\t" * 200, "finish_reason": "length"}
+    server.models["reader"] = lambda body: runaway if "response_format" in body else "[7]"
+    assert play(fence("print(review('Q', 'a.txt', schema=list[int]).wait())")).told[0] == "{'a.txt': [7]}"

@@ -10,6 +10,7 @@ from scripted import CLOSING, ScriptedTokens, fence
 
 from rootstill.engines import pool
 from rootstill.engines.chat_format import ChatFormat
+from rootstill.engines.prefix_tokens import PrefixTokens
 from rootstill.filtering.dataset import rows_of
 from rootstill.harness.actions import TOOL
 
@@ -158,3 +159,12 @@ def test_an_invented_output_is_neither_trained_on_nor_left_in_the_context(run, t
         tokenize=False,
     )
     assert f"</tool_call>{clean.partition('CALL')[2]}" in played.text
+
+
+@pytest.mark.parametrize(("thinking", "ending"), [(False, "<think></think>"), (None, "<think>"), (True, "<think>")])
+@pytest.mark.parametrize("template", ["glm5_2", "glm5_3"])
+def test_glm_thinks_unless_thinking_is_off(template, thinking, ending):
+    chat, messages = ChatFormat(tiny.tokenizer(template)), [{"role": "user", "content": "Text. Q"}]
+    asked = PrefixTokens(chat).prompt("Text. Q", 6, thinking)[0]
+    for ids in (asked, chat.prompt(messages, (), thinking), chat.follow_up([], messages, thinking)):
+        assert chat.decode(ids).endswith(f"<|assistant|>{ending}")

@@ -155,6 +155,12 @@ def test_a_server_that_refuses_a_schema_is_asked_without(read, few, server):
     assert len(read(few)) == 3
 
 
+def test_an_author_that_writes_white_space_under_the_schema_is_asked_without_it(read, few, server):
+    runaway = {"content": "{" + " " * 200, "finish_reason": "length"}
+    server.models["root"] = lambda body: runaway if "response_format" in body else honest(body)
+    assert len(read(few)) == 3
+
+
 def test_a_reply_that_is_no_json_is_asked_for_once_more(read, few, server):
     server.models["root"] = lambda body: honest(body) if REMINDER in prompt_of(body) else "It is a contract."
     assert len(read(few)) == 3
