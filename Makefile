@@ -19,7 +19,7 @@ CPU_INSTALL := -e '.[dev]' torch==2.13.0
 INSTALL := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),$(GPU_INSTALL),$(CPU_INSTALL))
 
 # The shipped configs take CUAD and a CPU build of vLLM from these, unless you set them.
-all rooms plan pilot bench-rooms $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
+all rooms plan pilot bench-rooms bench-sampling $(STAGES): export ROOTSTILL_CUAD ?= $(firstword $(wildcard data/cuad ../shared/data/cuad))
 all rooms plan pilot serve bench-sampling bench-rl $(STAGES): export ROOTSTILL_VLLM ?= $(wildcard ../shared/vllm-cpu)
 bench-rooms: export ROOTSTILL_DOCX ?= $(wildcard ../shared/data/docx)
 

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import branching
+import hybrid_prefill
 import one_wave
 import quota_savings
 import shared_reads
@@ -16,7 +17,7 @@ from rootstill.core.files import write_json
 
 OUT = Path("runs/bench/sampling.json")
 PARTS = {"wave": one_wave.compare, "quota": quota_savings.compare, "prefill": shared_reads.compare}
-PARTS["branching"] = branching.compare
+PARTS |= {"branching": branching.compare, "hybrid": hybrid_prefill.compare}
 
 
 def main(chosen: list[str]) -> None:
