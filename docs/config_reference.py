@@ -18,8 +18,8 @@ INTRODUCTION = """\
 <!-- Generated from core/config.py and core/roles.py by `make docs`. -->
 
 `CONFIG` is a YAML file or the name of a shipped config:
-`demo`, `demo-rl`, `demo-supervisor`, `demo-teacher`, `reproduce`, `cuad-cpu`, `cuad-distil`, `cuad-root`, `gpu-1`, `gpu-8` or
-`cluster`.
+`demo`, `demo-rl`, `demo-supervisor`, `demo-teacher`, `reproduce`, `cuad-cpu`, `cuad-distil`, `cuad-root`, `gpu-1`,
+`gpu-8` or `cluster`.
 
 ```yaml
 extends: gpu-1                  # a shipped name, or a path relative to this file

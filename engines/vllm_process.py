@@ -28,6 +28,7 @@ from rootstill.core.roles import RoleConfig
 from rootstill.engines.downloads import download_kernels, download_weights, stored_bytes
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.http import Server
+from rootstill.engines.hub import text_config_of
 from rootstill.engines.placement import Placement
 from rootstill.engines.sleeping import Sleeper
 
@@ -62,6 +63,9 @@ def serve_arguments(
     # Hybrid models such as Qwen3.5 can resume only from a saved state. By default vLLM keeps just the one near the end
     # of a prompt, which may lie in the instruction, and then a second reader of the document computes it all again.
     arguments += ["--prefix-cache-retention-interval", "None", "--enable-prompt-tokens-details"]
+    if local_hardware().gpus and _has_linear_attention(role):
+        # States are then saved inside a block too. vLLM enlarges the block, but keeps it a multiple of the size given.
+        arguments += ["--prefix-match-unit", "64", "--block-size", "64"]
     arguments += ["--generation-config", "vllm", "--logprobs-mode", "raw_logprobs", "--scheduling-policy", "priority"]
     # vLLM's default of 1,024 is refused for a hybrid model such as Qwen3.5 when its cache is small.
     arguments += ["--max-num-seqs", str(min(sum(other.concurrency for other in set(roles)), 512))]
@@ -77,6 +81,10 @@ def serve_arguments(
         arguments += ["--enable-lora", "--max-lora-rank", str(served_rank(max(lora_ranks)))]
         arguments += ["--max-loras", str(len(lora_ranks) + 1 if local_hardware().gpus else CPU_LORA_SLOTS)]
     return arguments
+
+
+def _has_linear_attention(role: RoleConfig) -> bool:
+    return "linear_attention" in (text_config_of(role.model, role.revision).get("layer_types") or ())
 
 
 def _gpu_settings(placement: Placement) -> list[dict[str, str]]:

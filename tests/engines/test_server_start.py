@@ -76,6 +76,14 @@ def test_weights_and_kernels_come_before_the_server(executable, tmp_path, monkey
     assert calls == [*(f"{name}@abc" for name in shards or ["model.safetensors"]), "download-kernels", "serve"]
 
 
+@pytest.mark.parametrize(("family", "is_hybrid"), [("qwen3_5", True), ("llama", False)])
+def test_only_a_hybrid_model_saves_states_inside_a_block(tiny_models, monkeypatch, family, is_hybrid):
+    monkeypatch.setattr(vllm_process, "local_hardware", lambda: assumed_hardware(1, 80))
+    role = RoleConfig(engine="vllm", model=tiny_models[family])
+    line = " ".join(vllm_process.serve_arguments(role, [role], Placement((0,), 1, 0.9), ()))
+    assert ("--prefix-match-unit 64 --block-size 64" in line) == is_hybrid
+
+
 @pytest.mark.parametrize("name", ["gpu-1", "gpu-8", "cluster"])
 def test_gpu_configs_sample_as_qwen_recommends(name):
     config = load_config(name)
