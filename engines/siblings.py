@@ -18,8 +18,10 @@ LONGEST_WAIT_S = 120
 class _Wait(NamedTuple):
     """Ends when every running episode has asked for `part` so many `times`."""
 
+    episode: object
     part: Hashable
     times: int
+    chars: int
 
 
 class _Room:
@@ -28,9 +30,12 @@ class _Room:
         self.waits: dict[asyncio.Future[None], _Wait] = {}
 
     def release(self) -> None:
-        for future, (part, times) in list(self.waits.items()):
-            if all(asked[part] >= times for asked in self.asked.values()):
+        for future, wait in list(self.waits.items()):
+            if all(asked[wait.part] >= wait.times for asked in self.asked.values()):
                 self.end(future)
+        if self.waits and self.asked.keys() <= {wait.episode for wait in self.waits.values()}:
+            # All wait for different text, so nobody will come. The shortest review is the likeliest to be a trial.
+            self.end(min(self.waits, key=lambda future: self.waits[future].chars))
 
     def end(self, future: asyncio.Future[None]) -> None:
         if self.waits.pop(future, None):
@@ -63,7 +68,7 @@ class Siblings:
         asked.update(set(parts))
         # One part stands for all. Roots often try an instruction on the first few, so take a late one, and a new one.
         part = min(reversed(parts), key=asked.__getitem__, default=None)
-        room.waits[gathered] = _Wait(part, asked[part])
+        room.waits[gathered] = _Wait(episode, part, asked[part], chars)
         timer = loop.call_later(min(chars / CHARS_PER_SECOND, LONGEST_WAIT_S), room.end, gathered)
         gathered.add_done_callback(lambda _: timer.cancel())
         room.release()

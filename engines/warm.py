@@ -44,6 +44,10 @@ def _meeting_folder(run: RunFolder) -> Path:
     return run.home.path / "serve" / socket.gethostname()
 
 
+def is_serving(run: RunFolder) -> bool:
+    return is_held(_meeting_folder(run) / "serving.lock")
+
+
 def _server_name(role: RoleConfig, key: ServerKey) -> str:
     version = resolve_revision(role.model, role.revision) or f"the weights {str(weights_digest(role.model))[:8]}"
     gpus = f" on GPUs {','.join(map(str, key.gpus))}" if key.gpus else ""
@@ -102,7 +106,7 @@ async def _serve_until(enough: Callable[[], bool], config: Config, roles: Sequen
 async def warm_urls(run: RunFolder, role: RoleConfig, key: ServerKey, adapters: Sequence[Adapter]) -> list[str] | None:
     """Return where `serve` has this role's model, waiting while it starts; or None if `serve` is not running."""
     folder, told = _meeting_folder(run), False
-    while is_held(folder / "serving.lock"):
+    while is_serving(run):
         with contextlib.suppress(FileNotFoundError):
             name = _server_name(role, key)
             urls = (listing := WarmServers.load(folder / "servers.json")).urls

@@ -91,9 +91,10 @@ class Reviewer:
             return task
 
         queue, chars = self._subagents.queue, sum(_size(part.slices) for part in all_parts)
-        gathered = None if owner else queue.siblings.gather(self._subagents, all_parts, chars)
+        may_wait = not (owner or self._subagents.is_replaying)
+        gathered = queue.siblings.gather(self._subagents, all_parts, chars * may_wait)
         async with task_group() as group:
-            await queue.scan([(owner, part) for part in all_parts], start, gathered)
+            await queue.scan([(owner, part) for part in all_parts], start, gathered if may_wait else None)
         return {name: [reply for part in parts[name] for reply in reads[part].result()] for name in parts}
 
     def _part_size(self, instruction: str, form: ReplyForm) -> int:

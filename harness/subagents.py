@@ -163,6 +163,11 @@ class Subagents:
             await self._coverage.add_text(prompt)
         return reply
 
+    @property
+    def is_replaying(self) -> bool:
+        """Whether the current cell's replies are in the journal already."""
+        return self._journal.has_more_turns
+
     async def read(
         self,
         prompt: str,

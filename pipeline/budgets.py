@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rootstill.core.config import Config
-from rootstill.core.own_arms import teacher_sections
 from rootstill.core.roles import CHARS_PER_TOKEN, RoleConfig, TrainedRole
 from rootstill.engines.families import linear_attention_layers
 from rootstill.engines.footprint import cache_values, count_weights, itemsize_of, shape_of, state_bytes, weight_bytes
@@ -13,6 +12,7 @@ from rootstill.engines.placement import RESERVE_BYTES, Placement, ServerKey, pla
 from rootstill.engines.sleeping import USABLE, Sleeper, TrainerNeeds, beside, may_sleep
 from rootstill.engines.weights import attention_options
 from rootstill.pipeline.findings import Check, gb
+from rootstill.pipeline.stage_roles import roles_by_stage
 from rootstill.training.layers import can_pack
 from rootstill.training.lora import choose_targets, layers_missed, quantised_layers
 from rootstill.training.needs import has_fla, trainer_needs, training_estimate
@@ -20,29 +20,6 @@ from rootstill.training.quantised import check_can_shard
 
 LIVE_STATES = 2
 """vLLM holds a running sequence's recurrent state, and its copy at the last block's end."""
-
-
-def roles_by_stage(config: Config) -> dict[str, list[RoleConfig]]:
-    """Return the roles that work at the same time in each stage."""
-    sampling: list[RoleConfig] = [config.root, config.subagent, config.supervisor]
-    judges_at_once = bool(config.sampling.quota or config.sampling.branches)
-    stages: dict[str, list[RoleConfig]] = {
-        "sample": [*sampling, *[config.judge] * judges_at_once],
-        "grade": [config.judge],
-        "eval": [*sampling],
-        **{key.replace(".", " "): [role] for key, role in config.roles.items() if key.startswith("eval.judge")},
-    }
-    if config.train.method == "full":  # The trained weights have servers of their own, which their name tells apart.
-        stages["eval"] += [
-            getattr(config, name).changed(served_name="trained", url=None) for name in config.train.roles
-        ]
-    if config.rooms.needs_author:
-        stages["author"] = [config.author]
-    if config.teacher:
-        stages["teacher"] = [*teacher_sections(config)[:2], config.supervisor]
-    if supervisor := config.for_any_stage().roles.get("supervisor"):  # Its own stage trains it, beside the others.
-        stages["supervisor"] = [*sampling, supervisor, config.judge]
-    return {stage: [role for role in roles if role.needs_model] for stage, roles in stages.items()}
 
 
 def placements_of(config: Config, roles: Sequence[RoleConfig], hardware: Hardware) -> dict[ServerKey, Placement]:

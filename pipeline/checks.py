@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from rootstill.core.concurrency import run_async
-from rootstill.core.config import TrainConfig
+from rootstill.core.config import Config, TrainConfig
 from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note
 from rootstill.core.records import SPLITS
 from rootstill.core.roles import FEW_CHARS_PER_TOKEN, JudgeConfig, RoleConfig
 from rootstill.engines.hardware import local_hardware
+from rootstill.engines.placement import place
 from rootstill.engines.pool import EnginePool
 from rootstill.eval.imported import read_memos
 from rootstill.grading.llm import longest_memo
 from rootstill.pipeline.arms import check_arm_names
 from rootstill.pipeline.leaks import check_unseen
+from rootstill.pipeline.stage_roles import roles_by_stage
 from rootstill.rooms.room import Room
 from rootstill.sampling.experiment import Experiment
 
@@ -26,6 +28,8 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
     config, rooms = experiment.config, experiment.rooms
     stages, trains = set(stages), {"train", "rl", "supervisor"}.intersection(stages)
     check_arm_names(experiment)
+    if "rooms" not in stages or "sample" in stages:  # `plan` places the servers itself, perhaps on another machine.
+        _check_placements(config, stages)
     graded = [(grader, rooms["eval"]) for grader in experiment.eval_graders] if "eval" in stages else []
     graded += [(experiment.grader, rooms["train"])] if stages & {"sample", "grade", "rl", "supervisor"} else []
     graded += [(experiment.grader, rooms["validation"])] if trains and config.selection.rooms else []
@@ -75,6 +79,12 @@ def check_ahead(experiment: Experiment, stages: Collection[str]) -> None:
     for role in config.train.roles:
         if {"sample", "train"} <= stages or (role == "subagent" and "sample" in stages) or role in config.taught_roles:
             getattr(config, role).require_token_ids(role, "be trained")
+
+
+def _check_placements(config: Config, stages: Collection[str]) -> None:
+    for stage, roles in roles_by_stage(config).items():
+        if stage.split()[0] in stages and any(role.needs_own_server for role in roles):
+            place(roles, config.serving, local_hardware())
 
 
 def check_eval_servers(experiment: Experiment) -> None:

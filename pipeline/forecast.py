@@ -13,9 +13,10 @@ from rootstill.engines.footprint import active_weights, count_weights, shape_of
 from rootstill.engines.hardware import Hardware
 from rootstill.engines.placement import server_of
 from rootstill.eval.metrics import cost_of
-from rootstill.pipeline.budgets import placements_of, roles_by_stage
+from rootstill.pipeline.budgets import placements_of
 from rootstill.pipeline.estimates import most_kept, most_runs, reader_calls
 from rootstill.pipeline.findings import Check
+from rootstill.pipeline.stage_roles import roles_by_stage
 from rootstill.rooms.room import Room
 
 INSTRUCTION_TOKENS = 200

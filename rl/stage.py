@@ -16,12 +16,13 @@ from rootstill.core.errors import RootstillError
 from rootstill.core.progress import note, progress
 from rootstill.core.records import AdapterCard
 from rootstill.core.roles import RoleConfig
+from rootstill.core.run_folder import RunFolder
 from rootstill.engines.downloads import stored_bytes
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.placement import Placement, place, server_of
 from rootstill.engines.sleeping import USABLE, Sleeper, beside
 from rootstill.engines.vllm_process import shares_gpu
-from rootstill.engines.warm import gpu_freed
+from rootstill.engines.warm import gpu_freed, is_serving
 from rootstill.rl.loss import advantages
 from rootstill.rl.schedule import Group, Schedule, begin_group, group_jobs
 from rootstill.rl.step import GrpoJob
@@ -84,7 +85,8 @@ def _check_setup(config: Config) -> None:
 
 
 def _servers_on_trainers_gpus(config: Config) -> list[tuple[RoleConfig, Placement]]:
-    roles = [role for role in (config.root, config.subagent, config.judge) if role.needs_own_server]
+    served = [*config.for_any_stage().roles.values()] if is_serving(RunFolder(config.run_dir)) else []
+    roles = [role for role in served or (config.root, config.subagent, config.judge) if role.needs_own_server]
     placements = place(roles, config.serving, local_hardware())
     gpus = config.rl.trainer_gpus or range(config.train.processes)
     by_server = {server_of(role, config.serving): role for role in roles}

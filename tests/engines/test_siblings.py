@@ -48,6 +48,10 @@ def test_a_review_does_not_wait_for_another_room():
     assert reads(("room", "a"), ("other", 50, "a"))[:2] == ["a0", "end0"]
 
 
-def test_siblings_that_read_different_text_wait_only_for_a_while(monkeypatch):
-    monkeypatch.setattr(siblings, "LONGEST_WAIT_S", 0.01)
+def test_siblings_that_read_different_text_do_not_wait_for_each_other():
     assert {"a0", "b1"} <= set(reads(("room", "a"), ("room", "b")))
+
+
+def test_a_review_waits_only_for_a_while(monkeypatch):
+    monkeypatch.setattr(siblings, "LONGEST_WAIT_S", 0)
+    assert reads(("room", "a"), ("room", 50)) == ["a0", "end0", "end1"]

@@ -104,12 +104,19 @@ def test_each_role_with_a_price_has_a_range_of_cost(plan):
         ("gpu-8", "35B", "train.parallel=ddp", "the trainer holds only"),
         ("gpu-1", "9B", "root.context_tokens=300000", "takes 262,144 tokens"),
         ("cluster", "122B", "vllm.tensor_parallel=2", "raise vllm.tensor_parallel"),
+        ("gpu-8", "35B", "eval.arms={one: {root: {gpus: [0], context_tokens: 262144}}}", "leaves no cache"),
         ("gpu-1", "9B", "train.lora_targets=[q]", "train.lora_targets must be"),
     ],
 )
 def test_what_would_not_fit_is_refused(plan, config, size, setting, stop):
     result = plan(config, size, setting)
     assert result.code == 1 and any(stop in text for text in result.stops)
+
+
+def test_a_judge_that_cannot_be_placed_is_refused_before_any_sampling(cli, config_file, server, tiny_models):
+    judge = f"judge={{engine: vllm, url: null, model: {tiny_models['llama']}, gpus: [0, 1, 2], tensor_parallel: 2}}"
+    assert "judge.gpus has 3 GPUs" in cli("run", config_file, judge).err
+    assert not server.requests
 
 
 def test_every_problem_of_this_machine_is_shown_at_once(cli, config_file, server, tiny_models, monkeypatch):
