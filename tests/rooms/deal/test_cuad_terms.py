@@ -78,7 +78,8 @@ def pools(cuad_dir, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("split", ["train", "eval"])
 def test_the_sides_are_those_of_cuad_rooms(pools, cuad_dir, split):
-    assert {it.name for it in pools[split]} <= {it.name for it in contracts_for(cuad_dir, split)}
+    real = {it.name for it in pools[split] if not it.name.startswith(f"built-in {split} ")}  # Those fill a gap.
+    assert real <= {it.name for it in contracts_for(cuad_dir, split)}
 
 
 @pytest.mark.slow
