@@ -16,9 +16,8 @@ def roles_by_stage(config: Config) -> dict[str, list[RoleConfig]]:
         **{key.replace(".", " "): [role] for key, role in config.roles.items() if key.startswith("eval.judge")},
     }
     if config.train.method == "full":  # The trained weights have servers of their own, which their name tells apart.
-        stages["eval"] += [
-            getattr(config, name).changed(served_name="trained", url=None) for name in config.train.roles
-        ]
+        trained = (getattr(config, name) for name in config.train.roles)
+        stages["eval"] += [role.changed(served_name="trained", url=None) for role in trained if role.has_token_ids]
     for name, arm in own_arms(config, has_trained_supervisor=False).items():
         roles = [arm.root, *[arm.subagent] * (arm.harness.kind != "tools"), *filter(None, [arm.supervisor])]
         if not arm.memos and not set(roles) <= {*sampling, *(teacher_sections(config)[:2])}:
