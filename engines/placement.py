@@ -118,7 +118,7 @@ def _as_asked(key: ServerKey, name: str, vllm: VllmConfig, hardware: Hardware) -
         )
     if max(key.gpus) >= hardware.gpus > 0:
         raise RootstillError(f"{name}.gpus names GPU {max(key.gpus)}, and this machine shows {hardware.gpus}, from 0")
-    return Placement(key.gpus, size, vllm.gpu_memory, vllm.args + key.vllm_args)
+    return _on(key, key.gpus, size, vllm)
 
 
 def _free_gpus(servers: Iterable[ServerKey], taken: set[int], vllm: VllmConfig, hardware: Hardware) -> list[int]:

@@ -13,7 +13,7 @@ from rootstill.core.roles import RoleConfig
 from rootstill.engines.hardware import local_hardware
 from rootstill.engines.identity import weights_digest
 from rootstill.engines.placement import Placement, ServerKey
-from rootstill.engines.sleeping import Sleeper, TrainerNeeds, may_sleep
+from rootstill.engines.sleeping import TrainerNeeds, may_sleep
 from rootstill.engines.vllm_process import Servers, shares_gpu, start_servers
 
 
@@ -56,15 +56,12 @@ class Standby:
         """Have the kept servers on the trainer's GPUs sleep or, if there is no room for that, stop."""
         if not (shares_gpu(config) and (in_the_way := self._idle_on(trainer.gpus))):
             return
-        if may_sleep(self.sleepers(trainer.gpus), trainer, local_hardware()):
+        if may_sleep([self._idle[key].size for key in in_the_way], trainer, local_hardware()):
             for key in in_the_way:
                 self._idle[key].sleep()
         else:
             note("vLLM stops for the trainer, since there is too little memory for it to sleep")
             self._stop(in_the_way)
-
-    def sleepers(self, gpus: Collection[int]) -> list[Sleeper]:
-        return [self._idle[key].size for key in self._idle_on(gpus)]
 
     def stop_idle(self) -> None:
         self._stop(list(self._idle))

@@ -31,6 +31,11 @@ def most_runs(config: Config) -> int:
     return config.sampling.per_room * config.rounds * (2 if config.sampling.hint else 1)
 
 
+def count_trainings(config: Config) -> int:
+    """Count a role's trainings: one for each round, as many for the control, and one for each trial."""
+    return config.rounds * (1 + config.eval.unfiltered) + len(config.selection.trials)
+
+
 def most_kept(config: Config) -> int:
     """Count the rollouts of a room that one round may accept."""
     return min(filter(None, (config.sampling.per_room, config.filter.top_k, config.sampling.quota)))

@@ -14,7 +14,7 @@ from rootstill.engines.hardware import Hardware
 from rootstill.engines.placement import server_of
 from rootstill.eval.metrics import cost_of
 from rootstill.pipeline.budgets import placements_of
-from rootstill.pipeline.estimates import most_kept, most_runs, reader_calls
+from rootstill.pipeline.estimates import count_trainings, most_kept, most_runs, reader_calls
 from rootstill.pipeline.findings import Check
 from rootstill.pipeline.stage_roles import roles_by_stage
 from rootstill.rooms.room import Room
@@ -167,9 +167,8 @@ def _training_hours(config: Config, hardware: Hardware, rooms: int, case: Scenar
     tokens = rooms * (most_kept(config) if case.needs_all_runs else 1) * train.epochs * row
     if train.steps:
         tokens = train.steps * (train.batch_tokens or train.batch_rows * row)
-    trainings = config.rounds * (1 + config.eval.unfiltered) + len(config.selection.trials)
     speed = 1e12 * case.teraflops[hardware.device_type][0] * (train.all_processes if hardware.gpus else 1)
-    return 6 * _batched_weights(config.root) * tokens * trainings / speed / 3600
+    return 6 * _batched_weights(config.root) * tokens * count_trainings(config) / speed / 3600
 
 
 def _costs(work: Sequence[Work]) -> dict[str, float]:

@@ -20,6 +20,7 @@ from rootstill.eval.statistics import POWER, rooms_needed
 from rootstill.filtering.advice import advice
 from rootstill.filtering.rules import ACCEPTED, Filter
 from rootstill.harness.events import StartEvent, read_events
+from rootstill.pipeline.estimates import count_trainings
 from rootstill.pipeline.headroom import describe_headroom, measure_headroom, run_pastes, scores_by_room
 from rootstill.pipeline.method import run_method
 from rootstill.pipeline.opening import for_writing
@@ -203,8 +204,7 @@ def project(
     if evaluated and "validation" in rooms:
         candidates = config.selection.checkpoints * (len(config.trials) + config.rounds - 1) * len(config.train.roles)
         seconds["validation"] = episodes(evaluated, "validation", config.eval.per_room * candidates)
-    trainings = config.rounds * (1 + config.eval.unfiltered) + len(config.selection.trials)
-    repeats = {"eval": 1, "validation": 1, "train": trainings}
+    repeats = {"eval": 1, "validation": 1, "train": count_trainings(config)}
     hours = {stage: repeats.get(stage, config.rounds) * time / 3600 for stage, time in seconds.items()}
     stage_gpus = {"train": config.train.all_processes}
     serving = max(1, gpus_wanted(config.serving))
